@@ -1,0 +1,1 @@
+"""Benchmarks and reproductions. Run one with `python -m experiments.NAME`."""

@@ -1,0 +1,13 @@
+"""What ProSiT and DESTM share: texts, encoders, neighbour search, metrics, storage and the report."""
+
+from topic_core.lazy import exports
+
+__version__ = "0.1.0"
+__getattr__, __all__ = exports(
+    __name__,
+    {
+        "encoders": ["embed"],
+        "errors": ["InputError", "TopicWarning"],
+        "metrics": [],
+    },
+)

@@ -1,0 +1,40 @@
+"""The error and the warning that the library addresses to its user."""
+
+import math
+import numbers
+import warnings
+from collections.abc import Collection
+from typing import Any
+
+
+class InputError(ValueError):
+    """Something the user supplied cannot be used. The commands print the message as one line."""
+
+
+class TopicWarning(UserWarning):
+    """The result is valid, but differs from what the user may expect."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, TopicWarning, stacklevel=3)
+
+
+def check_number(
+    name: str, value: Any, low: float, high: float = math.inf, *, above: bool = False, whole: bool = False
+) -> None:
+    """Refuse a value outside [low, high], or outside (low, high] with `above`."""
+    kind = numbers.Integral if whole else numbers.Real
+    number: Any = value
+    usable = isinstance(value, kind) and not isinstance(value, bool) and math.isfinite(number)
+    if usable and (number > low if above else number >= low) and number <= high:
+        return
+    if math.isinf(high):
+        span = f"above {low}" if above else f"of at least {low}"
+    else:
+        span = f"in {'(' if above else '['}{low}, {high}]"
+    raise InputError(f"{name} must be a {'whole ' if whole else ''}number {span}, not {value!r}.")
+
+
+def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")

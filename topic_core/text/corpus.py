@@ -1,0 +1,69 @@
+"""Texts as token ids, stored end to end so that a long text costs only its own length."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """Text i is `tokens[offsets[i]:offsets[i + 1]]`, as indices into the sorted `words`."""
+
+    words: tuple[str, ...]
+    tokens: np.ndarray
+    offsets: np.ndarray
+
+    @classmethod
+    def from_tokens(cls, texts: Iterable[Sequence[str]]) -> "Corpus":
+        """Read token lists in one pass. The vocabulary is sorted, so row order does not affect the ids."""
+        ids: defaultdict[str, int] = defaultdict()
+        ids.default_factory = ids.__len__
+        tokens, offsets = array("i"), array("q", [0])
+        for text in texts:
+            tokens.extend(map(ids.__getitem__, text))
+            offsets.append(len(tokens))
+        as_met = cls(tuple(ids), np.asarray(tokens, np.int32), np.asarray(offsets, np.int64))
+        return as_met.restrict(sorted(ids))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __iter__(self) -> Iterator[list[str]]:
+        for start, stop in pairwise(self.offsets.tolist()):
+            yield [self.words[token] for token in self.tokens[start:stop].tolist()]
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    @property
+    def owners(self) -> np.ndarray:
+        """The text of each token."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
+
+    def restrict(self, words: Sequence[str]) -> "Corpus":
+        """The same texts over another vocabulary, without the tokens that it lacks."""
+        ids = {word: index for index, word in enumerate(words)}
+        tokens = np.array([ids.get(word, -1) for word in self.words], np.int32)[self.tokens]
+        kept_before = np.concatenate([[0], np.cumsum(tokens >= 0)])
+        return Corpus(tuple(words), tokens[tokens >= 0], kept_before[self.offsets])
+
+    def take(self, rows: np.ndarray) -> "Corpus":
+        lengths = self.lengths[rows]
+        offsets = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
+        source = np.arange(offsets[-1]) + np.repeat(self.offsets[rows] - offsets[:-1], lengths)
+        return Corpus(self.words, self.tokens[source], offsets)
+
+    def counts(self) -> sparse.csr_array:
+        """How often each word occurs in each text: (texts, words)."""
+        ones = np.ones(len(self.tokens), np.int32)
+        return sparse.coo_array((ones, (self.owners, self.tokens)), (len(self), len(self.words))).tocsr()
+
+    def presence(self) -> sparse.csr_array:
+        """1 where a text holds a word: (texts, words)."""
+        return self.counts().minimum(1)
