@@ -1,0 +1,19 @@
+"""The largest input that is accepted. Each limit is far above real use, and stops a wrong file early."""
+
+MAX_TEXTS = 100_000_000
+"""Rows in one corpus or file."""
+
+MAX_TEXT_CHARS = 10_000_000
+"""Characters in one text: about three times *War and Peace*."""
+
+MAX_FILE_BYTES = 16 * 2**30
+"""Bytes in a file, a folder of texts or standard input, counted after any unpacking."""
+
+MAX_COLUMNS = 16_384
+"""Columns in a table: as many as a spreadsheet holds."""
+
+MAX_EXPANSION = 200
+"""How many times its own size a .gz or .xlsx file may unpack to. Real text gives 3 to 30."""
+
+SMALL_UNPACKED_BYTES = 64 * 2**20
+"""Up to this unpacked size `MAX_EXPANSION` does not apply, since a small file of repeats is harmless."""
