@@ -9,6 +9,8 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
+from topic_core.vectors import distinct_items
+
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
@@ -58,6 +60,10 @@ class Corpus:
         offsets = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
         source = np.arange(offsets[-1]) + np.repeat(self.offsets[rows] - offsets[:-1], lengths)
         return Corpus(self.words, self.tokens[source], offsets)
+
+    def distinct(self) -> tuple[np.ndarray, np.ndarray]:
+        """The first row of each distinct token list, in canonical order, and each row's place there."""
+        return distinct_items(self.tokens[a:b].tobytes() for a, b in pairwise(self.offsets.tolist()))
 
     def counts(self) -> sparse.csr_array:
         """How often each word occurs in each text: (texts, words)."""

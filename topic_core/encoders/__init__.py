@@ -1,0 +1,5 @@
+"""From texts to document vectors."""
+
+from topic_core.encoders.encoder import embed
+
+__all__ = ["embed"]

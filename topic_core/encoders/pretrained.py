@@ -1,0 +1,98 @@
+"""A sentence-transformers model, run in JAX."""
+
+import hashlib
+import unicodedata
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+from jax.sharding import Mesh
+
+from topic_core.encoders.checkpoint import open_checkpoint, read_weights
+from topic_core.encoders.packing import SEGMENTS, pack
+from topic_core.errors import warn
+from topic_core.kernels.mesh import SPLIT, device_count, fetch, on_cpu, place
+from topic_core.kernels.transformer import Packed, forward
+from topic_core.progress import bar, note
+from topic_core.storage import cached_array
+from topic_core.text.texts import Texts
+
+_CHUNK = 4096  # distinct texts per cache file, and so the most that an interruption costs
+
+
+class Transformer:
+    def __init__(self, name: str, mesh: Mesh | None) -> None:
+        from tokenizers import Tokenizer
+
+        self.checkpoint, self.mesh = open_checkpoint(name), mesh
+        self.weights = place(read_weights(self.checkpoint), mesh)
+        self.width = self.checkpoint.config["hidden_size"] * len(self.checkpoint.architecture.pooling)
+        tokenizer = Tokenizer.from_file(str(self.checkpoint.folder / "tokenizer.json"))
+        if hasattr(tokenizer, "compile"):  # tokenizers 1.0 and later
+            tokenizer.padding = tokenizer.truncation = None
+            tokenizer = tokenizer.compile()
+        else:
+            tokenizer.no_padding()
+            tokenizer.no_truncation()
+        self.tokenizer = tokenizer
+
+    @cached_property
+    def identity(self) -> bytes:
+        with (self.checkpoint.folder / "model.safetensors").open("rb") as file:
+            return hashlib.file_digest(file, "sha256").digest() + repr(self.checkpoint.architecture).encode()
+
+    def encode(self, texts: Texts, cache: Path | None, out: np.ndarray | None = None) -> np.ndarray:
+        """Encode each distinct text once, in sorted order, so that row order changes no bit."""
+        distinct, places = texts.distinct()
+        vectors = np.zeros((len(texts), self.width), np.float32) if out is None else out
+        rows = np.argsort(places, kind="stable")
+        bounds = np.searchsorted(places[rows], np.arange(0, len(distinct) + _CHUNK, _CHUNK))
+        limit, n_cut, n_cached = self.checkpoint.max_length, 0, 0
+        with bar("Encoding", len(distinct)) as advance:
+            for chunk, start in enumerate(range(0, len(distinct), _CHUNK)):
+                whole = self._token_ids(distinct.part(start, _CHUNK))
+                n_cut += sum(len(ids) > limit for ids in whole)
+                sequences = [ids if len(ids) <= limit else [*ids[: limit - 1], ids[-1]] for ids in whole]
+                encoded, was_cached = self._recall(sequences, cache, advance)
+                n_cached += len(sequences) * was_cached
+                copies = rows[bounds[chunk] : bounds[chunk + 1]]
+                vectors[copies] = encoded[places[copies] - start]
+        if n_cached:
+            note(f"Took the vectors of {n_cached:,} distinct texts from the cache in {cache}.")
+        if n_cut:
+            warn(
+                f"The encoder reads the first {limit} tokens of a text, and {n_cut:,} of the texts had more. "
+                "Their words are all counted; split long texts to have them encoded whole."
+            )
+        return vectors
+
+    def _token_ids(self, texts: Texts) -> list[list[int]]:
+        cleaned = [unicodedata.normalize("NFC", text.strip()) for text in texts]
+        if self.checkpoint.lower_case:
+            cleaned = [text.lower() for text in cleaned]
+        return [encoding.ids for encoding in self.tokenizer.encode_batch(cleaned)]
+
+    def _recall(
+        self, sequences: list[list[int]], cache: Path | None, advance: Callable[[int], None]
+    ) -> tuple[np.ndarray, bool]:
+        if cache is None:
+            return self._run(sequences, advance), False
+        name = hashlib.sha256(self.identity + repr(sequences).encode()).hexdigest()[:32]
+        vectors, was_cached = cached_array(cache / f"{name}.npy", lambda: self._run(sequences, advance))
+        advance(len(sequences) * was_cached)
+        return vectors, was_cached
+
+    def _run(self, sequences: Sequence[Sequence[int]], advance: Callable[[int], None]) -> np.ndarray:
+        vectors = np.zeros((len(sequences), self.width), np.float32)
+        tokens = 1024 if on_cpu(self.mesh) else 32_768
+        for batch in pack(sequences, tokens, device_count(self.mesh)):
+            packed = place(Packed(*batch.cells), self.mesh, SPLIT)
+            pooled = fetch(forward(self.weights, packed, self.checkpoint.architecture, SEGMENTS, self.mesh))
+            used = batch.texts >= 0
+            vectors[batch.texts[used]] = pooled[used]
+            advance(int(used.sum()))
+        return vectors
+
+
+load_transformer = lru_cache(maxsize=2)(Transformer)

@@ -1,0 +1,73 @@
+"""The one-axis device mesh over which texts are split."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+from jax.experimental import multihost_utils
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+AXIS = "texts"
+SPLIT = PartitionSpec(AXIS)
+WHOLE = PartitionSpec()
+
+
+def device_mesh(devices: Sequence[Any] | None = None) -> Mesh | None:
+    """A mesh of the devices, by default those of all hosts. None stands for the default device alone."""
+    chosen = jax.devices() if devices is None else list(devices)
+    return None if chosen == jax.local_devices()[:1] else Mesh(np.array(chosen), (AXIS,))
+
+
+def device_count(mesh: Mesh | None) -> int:
+    return 1 if mesh is None else mesh.size
+
+
+def describe(mesh: Mesh | None) -> str:
+    devices = jax.local_devices()[:1] if mesh is None else list(mesh.devices.flat)
+    hosts = len({device.process_index for device in devices})
+    return f"{len(devices)} × {devices[0].device_kind}" + (f" on {hosts} hosts" if hosts > 1 else "")
+
+
+def on_cpu(mesh: Mesh | None) -> bool:
+    return (jax.default_backend() if mesh is None else mesh.devices.flat[0].platform) == "cpu"
+
+
+def sharded(function: Callable[..., Any], mesh: Mesh | None, ins: Any, outs: Any) -> Callable[..., Any]:
+    """Run `function` on each device's part of its arguments; without a mesh, on the whole."""
+    if mesh is None:
+        return function
+    return jax.shard_map(function, mesh=mesh, in_specs=ins, out_specs=outs, check_vma=False)
+
+
+def gather(tree: Any, mesh: Mesh | None, axis: int = 0) -> Any:
+    """Inside `sharded`: join the devices' parts along an axis."""
+    return tree if mesh is None else jax.lax.all_gather(tree, AXIS, axis=axis, tiled=True)
+
+
+def device_index(mesh: Mesh | None) -> jax.Array | int:
+    """Inside `sharded`: which part this device has."""
+    return 0 if mesh is None else jax.lax.axis_index(AXIS)
+
+
+def place(tree: Any, mesh: Mesh | None, specs: Any = WHOLE) -> Any:
+    """Move host arrays, which every host holds alike, to the devices."""
+    if mesh is None:
+        return jax.device_put(tree)
+
+    def put(spec: PartitionSpec, leaf: Any) -> jax.Array:
+        leaf = np.asarray(leaf)
+        return jax.make_array_from_callback(leaf.shape, NamedSharding(mesh, spec), leaf.__getitem__)
+
+    return jax.tree.map(lambda spec, part: jax.tree.map(lambda leaf: put(spec, leaf), part), specs, tree)
+
+
+def fetch(tree: Any) -> Any:
+    """Whole NumPy arrays on every host."""
+
+    def whole(leaf: Any) -> np.ndarray:
+        if isinstance(leaf, jax.Array) and not (leaf.is_fully_addressable or leaf.is_fully_replicated):
+            return multihost_utils.process_allgather(leaf, tiled=True)
+        return np.asarray(leaf)
+
+    return jax.tree.map(whole, tree)

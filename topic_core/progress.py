@@ -1,0 +1,40 @@
+"""Progress bars and notes on standard error. Nothing shows outside `reporting`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+_console: ContextVar[Console | None] = ContextVar("console", default=None)
+
+
+@contextmanager
+def reporting(on: bool = True) -> Iterator[None]:
+    token = _console.set(_console.get() or (Console(stderr=True) if on else None))
+    try:
+        yield
+    finally:
+        _console.reset(token)
+
+
+def note(message: str) -> None:
+    if console := _console.get():
+        console.print(message, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+@contextmanager
+def bar(description: str, total: int = 1, done: int = 0) -> Iterator[Callable[[int], None]]:
+    """Yield a function that advances the bar. On leaving, the bar is full at whatever it reached."""
+    console = _console.get()
+    if console is None:
+        yield lambda steps: None
+        return
+    columns = TextColumn("{task.description:<16}"), BarColumn(30), MofNCompleteColumn()
+    clock = TimeRemainingColumn(elapsed_when_finished=True)
+    with Progress(*columns, clock, console=console, redirect_stdout=False) as progress:
+        task = progress.add_task(description, total=total, completed=done)
+        yield lambda steps: progress.advance(task, steps)
+        reached = progress.tasks[0].completed or total
+        progress.update(task, total=reached, completed=reached)

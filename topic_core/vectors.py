@@ -1,0 +1,66 @@
+"""Checks on document vectors, and their canonical order."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from topic_core.errors import InputError
+
+MAX_DENSE_CELLS = 1 << 30  # sparse vectors become dense: 4 GiB
+_ROWS = 16_384
+
+
+def as_vectors(vectors: Any, n_texts: int | None = None, width: int | None = None) -> np.ndarray:
+    """A finite (n, d) float32 array. One that already is, memory-mapped or not, is not copied."""
+    if sparse.issparse(vectors):
+        if np.prod(vectors.shape) > MAX_DENSE_CELLS:
+            raise InputError(
+                f"Sparse vectors of shape {vectors.shape} exceed the limit of {MAX_DENSE_CELLS:,} cells. "
+                "Use fewer words (min_count, max_words) or the 'lsa' encoder."
+            )
+        vectors = vectors.astype(np.float32).toarray()
+    try:
+        with np.errstate(over="ignore"):
+            array = np.asarray(vectors, np.float32)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The vectors must be a table of numbers, one row per text: {error}") from None
+    if array.ndim != 2 or array.shape[1] == 0:
+        raise InputError(f"The vectors must have the shape (texts, dimensions), not {array.shape}.")
+    expected = (len(array) if n_texts is None else n_texts, width or array.shape[1])
+    if array.shape != expected:
+        raise InputError(
+            f"The vectors have the shape {array.shape}, but {expected} is needed: one row per text"
+            + (", as wide as the fitted vectors." if width else ".")
+        )
+    for start in range(0, len(array), _ROWS):
+        finite = np.isfinite(array[start : start + _ROWS]).all(axis=1)
+        if not finite.all():
+            raise InputError(f"The vector in row {start + finite.argmin()} holds NaN or infinity.")
+    return array
+
+
+def distinct_items(items: Iterable[bytes]) -> tuple[np.ndarray, np.ndarray]:
+    """The first row of each distinct item, and each row's place among those.
+
+    The order is that of a hash. It does not depend on the order of the rows, and any prefix of it is a fair
+    sample.
+    """
+    digests = np.fromiter((hashlib.sha256(item).digest() for item in items), "S16")
+    _, first, places = np.unique(digests, return_index=True, return_inverse=True)
+    return first, places
+
+
+def distinct_rows(vectors: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`distinct_items` of some rows. Adding zero makes −0.0 equal to 0.0."""
+    chunks = (vectors[rows[start : start + _ROWS]] + np.float32(0) for start in range(0, len(rows), _ROWS))
+    first, places = distinct_items(row.tobytes() for chunk in chunks for row in chunk)
+    return rows[first], places
+
+
+def distinct_points(vectors: Any) -> np.ndarray:
+    """The distinct non-zero vectors in canonical order: what the ProSiT kernels start from."""
+    vectors = as_vectors(vectors)
+    return vectors[distinct_rows(vectors, np.flatnonzero(vectors.any(axis=1)))[0]]
