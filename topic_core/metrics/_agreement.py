@@ -1,0 +1,76 @@
+"""Agreement between true labels and topics. Labels are any hashable values; −1 is one like any other."""
+
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+from scipy import sparse
+
+from topic_core.errors import InputError
+from topic_core.metrics._topics import is_ordered
+
+Labels = Iterable[Hashable]
+
+
+def read_labels(labels: Labels, name: str) -> np.ndarray:
+    """Number the labels in order of first appearance."""
+    if not is_ordered(labels) or getattr(labels, "ndim", 1) != 1:
+        raise InputError(f"{name} must be a flat list with one label per text.")
+    values = labels.tolist() if hasattr(labels, "tolist") else labels
+    ids: dict[Hashable, int] = {}
+    try:
+        codes = np.array([ids.setdefault(label, len(ids)) for label in values], np.int64)
+    except TypeError as error:
+        raise InputError(f"{name} must be a flat list with one label per text ({error}).") from error
+    if not ids:
+        raise InputError(f"{name} is empty.")
+    for label, code in ids.items():
+        if _is_missing(label):
+            raise InputError(f"{name} has a missing value in row {np.argmax(codes == code)}.")
+    return codes
+
+
+def _is_missing(label: Hashable) -> bool:
+    try:
+        return label is None or bool(label != label)
+    except TypeError:  # pandas' NA refuses to be true or false
+        return True
+
+
+def _read_pair(true_labels: Labels, predicted: Labels) -> tuple[np.ndarray, np.ndarray]:
+    classes, topics = read_labels(true_labels, "true_labels"), read_labels(predicted, "predicted")
+    if len(classes) != len(topics):
+        raise InputError(f"There are {len(classes)} true labels but {len(topics)} predicted ones.")
+    return classes, topics
+
+
+def _table(true_labels: Labels, predicted: Labels) -> sparse.csr_array:
+    classes, topics = _read_pair(true_labels, predicted)
+    return sparse.csr_array((np.ones_like(classes), (classes, topics)))
+
+
+def nmi(true_labels: Labels, predicted: Labels) -> float:
+    """Mutual information over the arithmetic mean of the two entropies."""
+    from sklearn.metrics import normalized_mutual_info_score
+
+    return float(normalized_mutual_info_score(*_read_pair(true_labels, predicted)))
+
+
+def ari(true_labels: Labels, predicted: Labels) -> float:
+    """The Rand index adjusted for chance: 1 for the same partition, about 0 for a random one."""
+    from sklearn.metrics import adjusted_rand_score
+
+    return float(adjusted_rand_score(*_read_pair(true_labels, predicted)))
+
+
+def purity(true_labels: Labels, predicted: Labels) -> float:
+    """The share of texts that belong to the commonest class of their topic."""
+    table = _table(true_labels, predicted)
+    return float(table.max(axis=0).sum() / table.sum())
+
+
+def matched_accuracy(true_labels: Labels, predicted: Labels) -> float:
+    """Accuracy under the best one-to-one match of topics to classes. Unmatched texts count as wrong."""
+    from scipy.optimize import linear_sum_assignment
+
+    table = _table(true_labels, predicted).toarray()
+    return float(table[linear_sum_assignment(table, maximize=True)].sum() / table.sum())
