@@ -19,9 +19,8 @@ def read_arrow(data: bytes, kind: str, notes: list[str]) -> pd.DataFrame:
         if kind == "parquet":
             table = _parquet(source)
         else:
-            table = (pa.ipc.open_file if data.startswith(b"ARROW1") else pa.ipc.open_stream)(
-                source
-            ).read_all()
+            reader = pa.ipc.open_file if data.startswith(b"ARROW1") else pa.ipc.open_stream
+            table = reader(source).read_all()
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"The {kind.title()} file is damaged or incomplete: {reason(error)}.") from None
     return _frame(table, notes)
@@ -115,7 +114,7 @@ def _with_label_names(table: pa.Table) -> pa.Table:
 def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
-    if column.type in (pa.binary(), pa.large_binary(), pa.string_view()):
+    if str(column.type) in ("binary", "large_binary", "string_view"):
         try:
             return column.cast(pa.large_string())  # older writers store text as bytes
         except pa.ArrowInvalid:

@@ -24,6 +24,7 @@ WITH_CLOCK = (
     r" ?(?:(?P<half>[ap])\.?m\.?)? ?(?:[a-z]{1,5})? ?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
     r"(?: utc| \([a-z ]+\))?(?P<year> \d{4})?$"
 )
+YEARS = range(1000, 2100)  # so that 240105 is not taken for May 2401
 SERIAL_EPOCH = np.datetime64("1899-12-30", "us")
 
 
@@ -80,8 +81,8 @@ def _parsed(written: pd.Series, date_format: str | None, codes: np.ndarray) -> n
     except AmbiguousDayError as error:
         unclear = spelled[_parts(spelled)["day"].to_numpy() == error.spelling]
         raise InputError(
-            f"{located(unclear)} has a day and month that could be in either order. "
-            "Pass --date-format day-first or month-first."
+            f"{located(unclear)} is ambiguous: its day, month and year fit several orders. "
+            "Pass --date-format day-first, month-first or a pattern like %y-%m-%d."
         ) from None
     if len(faulty := text[np.isnat(moments[text.index])]):
         advice = f"as {date_format}" if date_format else "as a date. Correct it, or pass --date-format"
@@ -109,8 +110,8 @@ def _from_numbers(numbers: np.ndarray) -> np.ndarray:
         unix = (numbers >= 1e8 * per_second) & (numbers < 5e9 * per_second)
         moments[unix] = np.round(numbers[unix] * (1e6 / per_second)).astype(np.int64).astype(MOMENT)
     for digits, pattern in {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 14: "%Y%m%d%H%M%S"}.items():
-        run = (numbers >= 10.0 ** (digits - 1)) & (numbers < 3 * 10.0 ** (digits - 1))
-        run &= numbers == np.floor(numbers)
+        year = numbers // 10.0 ** (digits - 4)
+        run = (year >= YEARS.start) & (year < YEARS.stop) & (numbers == np.floor(numbers))
         if run.any():
             moments[run] = _from_pattern(pd.Series(numbers[run].astype(np.int64).astype(str)), pattern)
     return moments
@@ -136,7 +137,7 @@ def _from_spellings(text: pd.Series, order: str | None) -> np.ndarray:
 
     hour, minute, second = number("hour"), number("minute"), number("second")
     half = parts["half"].to_numpy(str)
-    days[(hour > 24) | (minute > 59) | (second >= 61)] = np.datetime64("NaT", "D")
+    days[(hour > np.where(half == "a", 12, 24)) | (minute > 59) | (second >= 61)] = np.datetime64("NaT", "D")
     hour = np.where(half == "", hour, hour % 12 + 12 * (half == "p"))
     offset = np.where(parts["sign"].to_numpy(str) == "-", -1, 1) * (60 * number("hours") + number("minutes"))
     seconds = 60 * (60 * hour + minute - offset) + second

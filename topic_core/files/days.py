@@ -10,6 +10,7 @@ YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年년] ?(\d\d?)(?: ?[-/.月월] ?(\d\d?)
 COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)")
 MONTH_YEAR = re.compile(r"(\d\d?)[-/.](\d{4})")
 YEAR_LAST = re.compile(r"(?:[a-z]+,? )?(\d\d?)([-/. ]) ?(\d\d?)[-/. ] ?(\d{4}|\d\d)")
+SHORT_ISO = re.compile(r"\d\d-(0\d|1[0-2])-[0-3]\d")  # 24-03-15 may start or end with its year
 QUARTER = re.compile(r"(\d{4})[- ]?q([1-4])|q([1-4])[- /]?(\d{4})")
 MONTH_NAME = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
 
@@ -24,12 +25,14 @@ def parse_days(spellings: Sequence[str], order: str | None) -> list[date | None]
     """Each lower-case spelling as a date, or None where it is none."""
     # 31.01.2024 settles the order for dates with points, but says nothing about those with slashes.
     orders: dict[str, set[str]] = {}
-    for match in filter(None, map(YEAR_LAST.fullmatch, spellings)):
-        if len(possible := _possible_orders(match)) == 1:
+    for match in map(YEAR_LAST.fullmatch, spellings):
+        if match and len(possible := _possible_orders(match)) == 1:
             orders.setdefault(match[2], set()).update(possible)
 
     days = []
     for spelling in spellings:
+        if not order and SHORT_ISO.fullmatch(spelling):
+            raise AmbiguousDayError(spelling)
         if match := YEAR_LAST.fullmatch(spelling):
             possible = {order} if order else _possible_orders(match)
             if len(possible) > 1 and int(match[1]) != int(match[3]):

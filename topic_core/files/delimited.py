@@ -21,27 +21,27 @@ def read_delimited(
     if hint := EXCEL_HINT.match(text):
         separator = separator or hint[1]
         text = text[hint.end() :].removeprefix("\r").removeprefix("\n")
-    separator = dialect.named_separator(separator) if separator else dialect.find_separator(text)
-    quoted = dialect.uses_quotes(text, separator)
+    separator = dialect.named_separator(separator) if separator else dialect.find_separator(text, text_column)
+    quoted, spaced = dialect.uses_quotes(text, separator), dialect.is_spaced(text, separator)
     if not quoted and separator != "\t" and re.search(rf'"(?<![^{re.escape(separator)}\r\n]")', text):
         notes.append("The quotes in this file do not enclose cells, so they are kept as part of the texts.")
 
     # The csv module's own limit is far lower than ours, and is shared by the whole process.
     earlier_limit = csv.field_size_limit(limits.MAX_TEXT_CHARS)
     try:
-        return read_grid(_rows(text, separator, quoted), header, text_column, notes)
+        return read_grid(_rows(text, separator, quoted, spaced), header, text_column, notes)
     finally:
         csv.field_size_limit(earlier_limit)
 
 
-def _rows(text: str, separator: str, quoted: bool) -> Iterator[list[str]]:
+def _rows(text: str, separator: str, quoted: bool, spaced: bool) -> Iterator[list[str]]:
     # StringIO would hold four bytes a character.
     lines = io.TextIOWrapper(io.BytesIO(text.encode().rstrip(b"\r\n")), "utf-8", newline="")
     reader = csv.reader(
         lines,
         delimiter=separator,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=dialect.is_spaced(text, separator),
+        skipinitialspace=spaced,
         strict=True,
     )
     done = 0

@@ -7,7 +7,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from topic_core.errors import InputError
-from topic_core.files.cells import could_be_names, filled
+from topic_core.files.cells import could_be_names, filled, key
 from topic_core.files.messages import listed
 
 SEPARATORS = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|"}
@@ -23,13 +23,19 @@ class Fit(NamedTuple):
 
 
 def named_separator(option: str) -> str:
-    separator = {**SEPARATORS, "\\t": "\t", "space": " "}.get(option.lower(), option)
+    names = {**SEPARATORS, "space": " ", "none": NO_SEPARATOR}
+    separator = names.get(option.lower(), option.replace("\\t", "\t"))
     if len(separator) != 1 or separator in '"\r\n':
-        raise InputError(f"--separator must be one character or one of {listed(SEPARATORS)}, not {option!r}.")
+        raise InputError(f"--separator must be one character or one of {listed(names)}, not {option!r}.")
     return separator
 
 
-def find_separator(text: str) -> str:
+def find_separator(text: str, text_column: str | None) -> str:
+    # Below a lone header, commas belong to the texts however regular they are.
+    name = key(text_column or "text")
+    top = [_keys(line) for line in text[:SAMPLE_CHARS].lstrip().splitlines()[:10]]
+    if top[:1] == [[name]] and not any(name in row for row in top[1:]):
+        return NO_SEPARATOR
     fits = {separator: found for separator in SEPARATORS.values() if (found := fit(text, separator))}
     best = [separator for separator in fits if fits[separator] == max(fits.values())]
     # Prose is full of commas but seldom holds a tab, so tabs in every row are no accident.
@@ -38,6 +44,10 @@ def find_separator(text: str) -> str:
     if len(best) > 1:
         raise InputError(f"The cells could be separated by any of {listed(best)}. Pass --separator.")
     return best[0] if best else NO_SEPARATOR
+
+
+def _keys(line: str) -> list[str]:
+    return [key(cell).strip('"') for cell in re.split(r"[\t,;|]", line)]
 
 
 def fit(text: str, separator: str) -> Fit | None:
@@ -62,9 +72,13 @@ def sample_rows(text: str, separator: str, spaced: bool = False) -> list[list[st
     sample = text[:SAMPLE_CHARS]
     if len(text) > SAMPLE_CHARS:
         sample = sample[: sample.rfind("\n") + 1] or sample
-    quoting = csv.QUOTE_MINIMAL if separator != "\t" or uses_quotes(sample, separator) else csv.QUOTE_NONE
-    lines = io.StringIO(sample, newline="")
-    rows = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, quoting=quoting)
+    quoted = separator != "\t" or uses_quotes(sample, separator)
+    rows = csv.reader(
+        io.StringIO(sample, newline=""),
+        delimiter=separator,
+        skipinitialspace=spaced,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+    )
     return [row for row in rows if filled(row)][:200]
 
 

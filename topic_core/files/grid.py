@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from topic_core.errors import InputError
-from topic_core.files.cells import filled, frame_of, is_value, key, strings, unique_names
+from topic_core.files.cells import filled, frame_of, is_known_name, is_value, key, strings, unique_names
 from topic_core.files.header import Rows, find_start, has_header
 from topic_core.files.messages import counted, listed, shown
 from topic_core.files.sizes import check_columns, check_rows
@@ -34,6 +34,11 @@ def read_grid(
             notes.append(
                 "The first row is read as data, and columns go by number. If it names them, pass --header."
             )
+        elif not any(is_known_name(cell) or key(cell) == key(text_column or "text") for cell in head[start]):
+            notes.append(
+                f"The first row ({listed(filled(head[start]), 5)}) is read as column names. "
+                "If it is data, pass --no-header."
+            )
     if header:
         names = list(head[start])
     else:
@@ -55,31 +60,32 @@ def _columns(
 ) -> list[pa.ChunkedArray]:
     """Convert batch by batch, so that a large file never exists as Python strings all at once."""
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
-    short: list[int] = []
+    uneven: list[int] = []
     done = 0
     while batch := list(islice(rows, BATCH_ROWS)):
         check_rows(done + len(batch))
-        even = batch if set(map(len, batch)) == {width} else _evened(batch, width, first + done, short)
+        even = batch if set(map(len, batch)) == {width} else _evened(batch, width, first + done, uneven)
         for column, cells in zip(chunks, zip(*even, strict=True), strict=True):
             column.append(strings(cells))
         done += len(batch)
-    if short:
+    if uneven:
         notes.append(
-            f"Found {counted(len(short), 'row')} with fewer than {width} cells, starting at row {short[0]} "
-            "of the file. The missing cells are left empty."
+            f"Found {counted(len(uneven), 'row')} with more or fewer than {width} cells, starting at row "
+            f"{uneven[0]} of the file. Missing cells are left empty; a text that holds the separator "
+            "needs quotes."
         )
     return [pa.chunked_array(column, pa.large_string()) for column in chunks]
 
 
-def _evened(batch: Rows, width: int, first: int, short: list[int]) -> Rows:
+def _evened(batch: Rows, width: int, first: int, uneven: list[int]) -> Rows:
     for number, row in enumerate(batch, first):
         if extra := filled(row[width:]):
             raise InputError(
                 f"Row {number} of the file has {len(row)} cells but the table has {width} columns, leaving "
                 f"{shown(extra[0])} over. Quote the texts that hold the separator, or pass --separator."
             )
-        if len(row) < width and filled(row):
-            short.append(number)
+        if len(row) != width and filled(row):
+            uneven.append(number)
     return [[*row[:width], *[""] * (width - len(row))] for row in batch]
 
 

@@ -19,7 +19,7 @@ def split_lines(text: str) -> list[str]:
     """Unlike `str.splitlines`, leave form feeds and Unicode separators inside their line."""
     text = text.replace("\r\n", "\n")
     end = "\r" if text.count("\r") > text.count("\n") else "\n"
-    check_rows(text.count(end))
+    check_rows(text.count(end) + (not text.endswith(end)))
     return text.removesuffix(end).split(end)
 
 

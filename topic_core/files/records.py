@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import pandas as pd
@@ -26,7 +26,7 @@ def looks_like_json(text: str) -> bool:
 def read_json(text: str, notes: list[str]) -> pd.DataFrame:
     try:
         values = _values(text)
-        head = [value for _, value in zip(range(2), values, strict=False)]
+        head = list(islice(values, 2))
         return _frame(_records(head[0], notes) if len(head) == 1 else chain(head, values), notes)
     except json.JSONDecodeError as error:
         raise InputError(

@@ -37,7 +37,7 @@ def read_table(
             standard input.
         text_column: The column of texts, by name or by number from 1.
         encoding: The encoding of a text format.
-        separator: One character, or "tab", "comma", "semicolon", "pipe" or "space".
+        separator: One character, or "tab", "comma", "semicolon", "pipe", "space" or "none".
         header: Whether the first row names the columns.
         sheet: A workbook's sheet, by name or by number from 1.
         split: The split of a saved or Hub data set.
@@ -113,21 +113,21 @@ def _text_frame(
     names_a_column = text_column is not None and key(text_column) not in ("text", "1")
     if suffix in (".csv", ".tsv", ".tab") or separator or names_a_column:
         return read_delimited(text, separator, header, text_column, notes)
-    if separator := _evident_separator(text, tabs_suffice=suffix != ".txt"):
-        notes.append(f"Read as a table whose cells are separated by {separator!r}.")
+    if separator := _evident_separator(text, is_txt=suffix == ".txt"):
+        notes.append(f"Read as a table whose cells are separated by {separator!r}; see --separator.")
         return read_delimited(text, separator, header, text_column, notes)
     return read_lines(text, header)
 
 
-def _evident_separator(text: str, tabs_suffice: bool) -> str | None:
+def _evident_separator(text: str, is_txt: bool) -> str | None:
     """Where the extension does not promise a table, only a header or tabs in every line show one."""
     for separator in dialect.SEPARATORS.values():
-        if not (fit := dialect.fit(text, separator)):
+        if not (fit := dialect.fit(text, separator)) or (is_txt and dialect.is_spaced(text, separator)):
             continue
         rows = dialect.sample_rows(text, separator)
         tops = [row for row in rows[:10] if len(row) > 1 and could_be_names(row)]
         if fit.share > 0.5 and any(is_known_name(cell) for row in tops for cell in row):
             return separator
-        if separator == "\t" and tabs_suffice and fit.share == 1:
+        if separator == "\t" and not is_txt and fit.share == 1:
             return separator
     return None

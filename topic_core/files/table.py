@@ -32,8 +32,9 @@ class Table:
         """The texts as written, one for each row. A missing text is the empty string."""
         column = self.frame[self.text_column]
         if isinstance(column.dtype, pd.ArrowDtype) and pa.types.is_nested(column.dtype.pyarrow_dtype):
-            tokens = pa.array(column).to_pylist()
-            column = pd.Series([" ".join(map(str, row or ())) for row in tokens], name=column.name)
+            rows = (row or () for row in pa.array(column).to_pylist())
+            joined = [" ".join(str(token) for token in row if token is not None) for row in rows]
+            column = pd.Series(joined, name=column.name)
         return column.astype(STRING).fillna("")
 
     def column(self, name: str | int) -> pd.Series:
@@ -59,7 +60,10 @@ def table_of(frame: pd.DataFrame, text_column: str | None, notes: list[str]) -> 
     if text_column is None and frame.shape[1] > 1:
         notes.append(f"Reading the texts from column {name!r}; --text-column picks another.")
     table = Table(frame, name, notes)
-    lengths = table.texts.str.len()
+    try:
+        lengths = table.texts.str.len()
+    except UnicodeDecodeError:
+        raise InputError(f"The column {name!r} holds binary data, not text. Pass --text-column.") from None
     if lengths.max() > limits.MAX_TEXT_CHARS:
         raise InputError(
             f"Text {lengths.argmax() + 1} is past the limit of {limits.MAX_TEXT_CHARS:,} characters."

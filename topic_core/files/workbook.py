@@ -14,11 +14,13 @@ import pandas as pd
 from topic_core.errors import InputError
 from topic_core.files.cells import filled, key
 from topic_core.files.grid import HEAD_ROWS, read_grid
-from topic_core.files.messages import listed, reason
+from topic_core.files.messages import counted, listed, reason
 from topic_core.files.sizes import check_bytes, check_expansion
 
 SHEET_ROWS = 2**20  # the format's own maximum
 NOTES_ROWS = 10  # a sheet with more rows than this may be data
+# openpyxl reports such a cell as blank. A formula whose saved result is empty text has t="str".
+UNSAVED_FORMULA = re.compile(rb'<c (?![^>]*t="str")[^>]*><f\b[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
 
 
@@ -28,7 +30,7 @@ def read_workbook(
     import openpyxl
 
     try:
-        _check_archive(data)
+        _check_archive(data, notes)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # about styles and extensions, which are not read
             sheets = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
@@ -45,7 +47,7 @@ def read_workbook(
     return read_grid((row + [""] * (width - len(row)) for row in rows), header, text_column, notes)
 
 
-def _check_archive(data: bytes) -> None:
+def _check_archive(data: bytes, notes: list[str]) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if not any(re.fullmatch(r"xl/workbook\d*\.xml", name) for name in archive.namelist()):
             raise InputError(
@@ -53,6 +55,12 @@ def _check_archive(data: bytes) -> None:
             )
         # zipfile never unpacks more than a member declares.
         check_expansion(len(data), sum(member.file_size for member in archive.infolist()))
+        sheets = (name for name in archive.namelist() if name.startswith("xl/worksheets/"))
+        if unsaved := sum(len(UNSAVED_FORMULA.findall(archive.read(name))) for name in sheets):
+            notes.append(
+                f"The workbook has {counted(unsaved, 'formula')} with no saved result, read as empty. "
+                "If they are texts that start with =, export the table as CSV."
+            )
 
 
 def _named_sheet(sheets: list[Any], wanted: str | int) -> Any:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from topic_core.files.cells import STRING
 
-FORMULA = r"[=+\-@\t\r]"
+FORMULA = r"[=+\-@\t\r\n＝＋－＠]"
 PLAIN_NUMBER = r"[+-]?([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 
 
