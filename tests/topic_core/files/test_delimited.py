@@ -1,0 +1,219 @@
+import codecs
+import csv
+import io
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from topic_core import InputError, TopicWarning
+from topic_core.text.tokens import tokenize
+
+PROSE = ["The parcel came very late", "My card was charged twice", "Nobody called me back today"]
+LINES = "\n".join(PROSE) + "\n"
+
+
+def as_csv(frame, **options):
+    return frame.to_csv(**{"index": False, "lineterminator": "\n"} | options)
+
+
+def below_header(frame, line):
+    return as_csv(frame).replace("\n", f"\n{line}\n", 1)
+
+
+def assert_same(table, frame):
+    assert table.frame.to_dict("list") == frame.to_dict("list")
+    assert table.texts.tolist() == frame["complaint"].tolist()
+
+
+SAVED = {
+    "bom": lambda frame: as_csv(frame).encode("utf-8-sig"),
+    "crlf": lambda frame: as_csv(frame, lineterminator="\r\n"),
+    "cr": lambda frame: as_csv(frame, lineterminator="\r"),
+    "mixed line ends": lambda frame: as_csv(frame).replace("\n", "\r\n", 3),
+    "no final line end": lambda frame: as_csv(frame).rstrip(),
+    "utf-16": lambda frame: as_csv(frame, sep="\t", lineterminator="\r\n").encode("utf-16"),
+    "utf-16 big-endian": lambda frame: codecs.BOM_UTF16_BE + as_csv(frame).encode("utf-16-be"),
+    "utf-16 unmarked": lambda frame: as_csv(frame).encode("utf-16-le"),
+    "windows-1252": lambda frame: as_csv(frame).encode("cp1252"),
+    "semicolons": lambda frame: as_csv(frame, sep=";"),
+    "tabs": lambda frame: as_csv(frame, sep="\t"),
+    "pipes": lambda frame: as_csv(frame, sep="|"),
+    "sep line": lambda frame: "sep=;\r\n" + as_csv(frame, sep=";"),
+    "all quoted": lambda frame: as_csv(frame, quoting=csv.QUOTE_ALL),
+    "spaced": lambda frame: as_csv(frame, sep="|", quoting=csv.QUOTE_ALL).replace("|", ", "),
+    "trailing separator": lambda frame: as_csv(frame, lineterminator=",\n"),
+    "code fence": lambda frame: f"```csv\n{as_csv(frame)}```\n",
+}
+SKIPPED = {
+    "title": (lambda frame: "Complaints, first half\n\n" + as_csv(frame), "1 line above"),
+    "padded title": (lambda frame: "Complaints,,,\n,,,\n" + as_csv(frame), "1 line above"),
+    "export details": (lambda frame: "From,CRM\nOn,2024-07-01\n\n" + as_csv(frame), "2 lines above"),
+    "column groups": (lambda frame: "Case,Case,Words,Words\n" + as_csv(frame), "1 line above"),
+    "blank rows": (lambda frame: below_header(frame, "\n  ") + ",,,\n\n", "3 blank rows"),
+    "units": (lambda frame: below_header(frame, "no.,,,"), "units"),
+    "totals": (lambda frame: as_csv(frame) + "Total,,6,\n", "totals"),
+}
+
+
+@pytest.mark.parametrize("name", ["data.csv", "DATA.TSV", "export"])
+@pytest.mark.parametrize("way", SAVED)
+def test_ways_of_saving_read_as_the_clean_file(read, clean, way, name):
+    assert_same(read(SAVED[way](clean), name), clean)
+
+
+@pytest.mark.parametrize("extra", SKIPPED)
+def test_rows_that_are_no_data_are_skipped_and_reported(read, clean, extra):
+    save, note = SKIPPED[extra]
+    table = read(save(clean))
+    assert_same(table, clean)
+    assert any(note in sentence for sentence in table.notes)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    texts=st.lists(st.text('ab é,;|\t"\n', max_size=12).map("x{}y".format), min_size=1, max_size=8),
+    separator=st.sampled_from(",;\t|"),
+)
+def test_reads_back_what_the_csv_module_writes(read, texts, separator):
+    content = io.StringIO()
+    csv.writer(content, delimiter=separator).writerows([("id", "text"), *enumerate(texts)])
+    assert read(content.getvalue()).texts.tolist() == texts
+
+
+def test_line_breaks_inside_quotes_stay_in_the_text(read, clean):
+    clean.loc[1, "complaint"] = "Dear all,\r\n\r\nit is broken.\nAgain"
+    assert_same(read(as_csv(clean, lineterminator="\r\n")), clean)
+
+
+def test_typography_is_kept_and_gives_the_same_words(read):
+    texts = ["The caf\u00e9 isn't open", "The\u00a0cafe\u0301 isn’t open"]
+    table = read("\n".join(["text", *texts]))
+    assert table.texts.tolist() == texts
+    assert list(tokenize(table.texts)) == [["the", "caf\u00e9", "isn't", "open"]] * 2
+
+
+def test_quotes_in_an_unquoted_tsv_do_not_swallow_rows(read):
+    texts = ['"Never again, he said', "Fine by me", 'The screen is 5"']
+    assert read("id\ttext\n" + "".join(f"1\t{text}\n" for text in texts), "a.tsv").texts.tolist() == texts
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "Très déçu, où est ma crème"),
+        ("cp1252", "Blåbær og rødgrød på bordet"),
+        ("cp1252", "Não há informação"),
+        ("cp1251", "Посылка пришла с опозданием на две недели и коробка была помята"),
+        ("gb18030", "包裹晚了两个星期才到我的银行卡被扣了两次钱客服一直没有回电话"),
+        ("cp932", "荷物が二週間遅れて届きましたカードに二重に請求されました"),
+    ],
+)
+def test_a_guessed_encoding_is_right_and_reported(read, encoding, text):
+    table = read(f"{text}\n".encode(encoding), "data.txt")
+    assert table.texts.tolist() == [text]
+    assert encoding in table.notes[0]
+
+
+def test_one_foreign_byte_does_not_garble_the_rest(read):
+    table = read("crème brûlée\n".encode() + "café\n".encode("cp1252"), "data.txt")
+    assert table.texts.tolist() == ["crème brûlée", "café"]
+    assert "line 2" in table.notes[0]
+
+
+def test_options_replace_the_guesses(read):
+    table = read(
+        "żółć:a b c\ngęś:d e f\n".encode("iso8859_2"), encoding="latin2", separator=":", header=False
+    )
+    assert table.frame.to_dict("list") == {"1": ["żółć", "gęś"], "2": ["a b c", "d e f"]}
+    assert read("a,b\nc,d\n", separator="none", header=False).texts.tolist() == ["a,b", "c,d"]
+
+
+@pytest.mark.parametrize("wanted", ["complaint", "COMPLAINT", " Complaint ", "4"])
+def test_a_column_is_found_in_any_case_and_spacing(read, clean, wanted):
+    table = read(as_csv(clean.rename(columns=lambda name: f" {name.title()} ")), text_column=wanted)
+    assert table.text_column == "Complaint"
+    assert table.column("CATEGORY ").tolist() == clean["category"].tolist()
+
+
+def test_the_obvious_text_column_is_named(read, clean):
+    table = read(as_csv(clean.rename(columns={"complaint": "Q7"}).iloc[:, ::-1]))
+    assert table.text_column == "Q7"
+    assert "'Q7'" in table.notes[-1]
+
+
+def test_without_an_obvious_text_column_the_columns_are_listed(read, clean):
+    two = clean.rename(columns={"complaint": "liked"}).assign(disliked=clean["complaint"])
+    with pytest.raises(InputError, match=r"--text-column.*'id', 'date', 'category', 'liked', 'disliked'"):
+        read(as_csv(two))
+    with pytest.raises(InputError, match=r"No column clearly.*'id', 'date', 'category'"):
+        read(as_csv(clean.drop(columns="complaint")))
+    with pytest.raises(InputError, match=r"no column 'body'.*'complaint'"):
+        read(as_csv(clean), text_column="body")
+
+
+def test_repeated_column_names_keep_both_columns(read):
+    assert read("text,id,id\na b,1,2\n").frame.to_dict("list") == {
+        "text": ["a b"],
+        "id": ["1"],
+        "id (3)": ["2"],
+    }
+
+
+def test_a_file_without_a_header_keeps_its_first_row(read, clean):
+    table = read(as_csv(clean, header=False))
+    assert table.texts.tolist() == clean["complaint"].tolist()
+    assert "--header" in table.notes[0]
+
+
+def test_a_short_first_text_is_not_lost_in_silence(read):
+    assert "'App crashes') is read as column names" in read("App crashes\n" + LINES).notes[0]
+    assert read("App crashes\n" + LINES, header=False).texts.tolist() == ["App crashes", *PROSE]
+    assert read("text\n" + LINES).notes == []
+
+
+@pytest.mark.parametrize("texts", [["Late, and crushed", "Bad, very bad"], ["It cost 1,200", "Then 2,300"]])
+def test_commas_below_a_lone_header_belong_to_the_texts(read, texts):
+    assert read("\n".join(["text", *texts])).texts.tolist() == texts
+
+
+def test_a_title_may_repeat_the_name_of_the_text_column(read, clean):
+    assert_same(read("Complaint\n\n" + as_csv(clean), text_column="complaint"), clean)
+
+
+def test_an_empty_text_keeps_its_place(read):
+    assert read("text\na b\n\nc d\n").texts.tolist() == ["a b", "", "c d"]
+    assert read("id,text\n1,a b\n2,\n3,c d\n").texts.tolist() == ["a b", "", "c d"]
+
+
+@pytest.mark.parametrize("row", ["Late, and crushed,", "Late"])
+def test_uneven_rows_are_reported(read, row):
+    assert "starting at row 3" in read(f"text,tag\nFine by me,a\n{row}\nAll is well,b\n").notes[0]
+
+
+def test_group_values_that_look_alike(read):
+    table = read("text,group\na b,caf\u00e9\nc d, cafe\u0301 \ne f,CAFÉ\n")
+    with pytest.warns(TopicWarning, match="'café' and 'CAFÉ'"):
+        assert table.column("group").tolist() == ["café", "café", "CAFÉ"]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "cause"),
+    [
+        ("", {}, "is empty"),
+        ("id,text\n", {}, "no rows of data"),
+        ("id,text\n1,\n2,\n", {}, "'text' is empty"),
+        ("id,text\n1,fine\n2,Late, and crushed\n", {}, "Row 3 .* 3 cells .* 2 columns"),
+        ('id,text\n1,"fine, thanks"\n2,"never closed\n3,more\n', {}, "quotes in the row at line 3"),
+        ("red,big\nblue,small\ngreen,tiny\n", {}, "--header or --no-header"),
+        ("a,b;c\nd,e;f\n", {}, "',', ';'.*--separator"),
+        ("<!DOCTYPE html><html></html>", {}, "web page"),
+        (LINES, {"separator": "::"}, "one character"),
+        (LINES, {"encoding": "klingon"}, "unknown"),
+        (b"text\ncaf\xe9\n", {"encoding": "utf-8"}, "not valid utf-8 at line 2"),
+        (LINES, {"sheet": 1}, "--sheet does not apply"),
+    ],
+)
+def test_a_refusal_names_its_cause(read, content, options, cause):
+    with pytest.raises(InputError, match=cause):
+        read(content, **options)
