@@ -13,7 +13,7 @@ from topic_core.text.corpus import Corpus
 def score_cosines(topics: Corpus, word_vectors: WordVectors) -> tuple[np.ndarray, str]:
     """Each topic's mean pairwise cosine, and what to warn of."""
     vectors = unit_vectors(word_vectors, topics.words)
-    known = vectors.any(axis=1)
+    known = np.linalg.norm(vectors, axis=1) > 0
     kept = keep_words(topics, known)
     n = kept.lengths
     # The squared length of a sum of n unit vectors is n plus the cosines of all ordered pairs.

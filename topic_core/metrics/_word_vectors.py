@@ -26,7 +26,7 @@ WordVectors = Lookup | str | os.PathLike[str]
 
 def unit_vectors(source: WordVectors, words: Sequence[str]) -> np.ndarray:
     """One row per word: its direction, or zeros if it has none."""
-    lookup = _load(Path(source)) if isinstance(source, str | os.PathLike) else source
+    lookup: Any = _load(Path(source)) if isinstance(source, str | os.PathLike) else source
     usable = hasattr(lookup, "__contains__") and hasattr(lookup, "__getitem__")
     if not usable or isinstance(lookup, Sequence | np.ndarray):
         raise InputError(

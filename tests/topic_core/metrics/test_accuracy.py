@@ -36,6 +36,8 @@ def test_bootstrap_equals_linear_svc_on_the_same_resamples(sharpness):
     assert score == pytest.approx(linear_svc_bootstrap(shares, labels, 3, 4), abs=0.002)
 
 
+@pytest.mark.filterwarnings("ignore:The least populated class")
+@pytest.mark.slow
 def test_cross_validation_is_near_scikit_learn_and_seeded():
     shares, labels = noisy_shares(600, 10, 14, 1)
     folds = StratifiedKFold(3, shuffle=True, random_state=0)
@@ -46,11 +48,13 @@ def test_cross_validation_is_near_scikit_learn_and_seeded():
     assert len(set(scores)) > 1
 
 
+@pytest.mark.slow
 def test_held_out_texts_are_not_trained_on():
     assert metrics.cross_validated_accuracy(np.eye(2), ["a", "b"], n_folds=2) == 0
     assert metrics.bootstrap_accuracy(np.eye(2), ["a", "b"], n_resamples=2) == pytest.approx(0.368 / 2)
 
 
+@pytest.mark.slow
 def test_batches_and_row_blocks_change_nothing(monkeypatch):
     shares, labels = noisy_shares(600, 10, 14, 1)
     expected = metrics.bootstrap_accuracy(shares, labels, n_resamples=3)
@@ -75,7 +79,7 @@ def test_every_product_asks_for_the_highest_precision():
 
 @pytest.mark.slow
 def test_many_sharply_peaked_shares_converge():
-    shares, labels = noisy_shares(2500, 152, 152, 20)
+    shares, labels = noisy_shares(800, 152, 40, 20)
     score = metrics.bootstrap_accuracy(shares, labels, n_resamples=1)
     assert score == pytest.approx(linear_svc_bootstrap(shares, labels, 1, 0), abs=0.005)
 

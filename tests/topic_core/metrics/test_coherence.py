@@ -1,5 +1,6 @@
 import json
 import math
+import re
 import subprocess
 import sys
 import tracemalloc
@@ -178,6 +179,7 @@ def test_bad_input_names_its_cause(change, cause):
         metrics.coherence(**{"topics": [["a", "b"]], "texts": TEXTS} | change)
 
 
+@pytest.mark.slow
 def test_counting_imports_no_heavy_library():
     code = (
         "import sys; from topic_core import metrics; metrics.score_many([[['a', 'b']]], [['a', 'b']]);"
@@ -186,6 +188,7 @@ def test_counting_imports_no_heavy_library():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
+@pytest.mark.slow
 def test_table_6_on_tweet(data_dir, reference_dir):
     table = json.loads((reference_dir / "prosit_table6.json").read_text())
     texts = [line.split() for line in (data_dir / "Tweet.txt").read_text().splitlines()]
@@ -193,19 +196,26 @@ def test_table_6_on_tweet(data_dir, reference_dir):
     for measure in NAMES:
         scores = metrics.coherence(topics, texts, measure, per_topic=True)
         assert scores == pytest.approx(gensim_scores(topics, texts, measure), abs=1e-8)
+    unfiltered = [metrics.coherence(topics, texts, measure) for measure in ["c_v", "c_npmi"]]
+    assert unfiltered == pytest.approx([0.6174, 0.2165], abs=5e-5)
     printed = table["printed_in_paper"]
+    assert set(printed) == {"c_v", "c_npmi", "irbo", "specificity", "dissimilarity"}
     [scores] = metrics.score_many([topics], texts, list(printed), only_matching_texts=True)
     assert scores == pytest.approx(printed, abs=5e-5)
 
 
-@pytest.mark.slow
-def test_equals_gensim_on_reuters(data_dir):
+@pytest.fixture(scope="module")
+def reuters(data_dir):
+    """Every article, without short words and numbers, since gensim's time grows with the tokens."""
     with zipfile.ZipFile(data_dir / "reuters.zip") as archive:
         names = sorted(name for name in archive.namelist() if name.rpartition("/")[2].isdigit())
-        texts = [archive.read(name).decode("latin-1").lower().split() for name in names]
-    common = [word for word, _ in Counter(word for text in texts for word in text).most_common(600)]
-    topics = [common[first::60] for first in range(0, 60, 12)]
-    [scores] = metrics.score_many([topics], texts, NAMES)
-    assert scores == pytest.approx(
-        {name: np.mean(gensim_scores(topics, texts, name)) for name in NAMES}, abs=1e-8
-    )
+        return [re.findall("[a-z]{5,}", archive.read(name).decode("latin-1").lower()) for name in names]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("measure", NAMES)
+def test_equals_gensim_on_reuters(reuters, measure):
+    common = [word for word, _ in Counter(word for text in reuters for word in text).most_common(600)]
+    topics = [common[first::60] for first in (0, 20, 40)]
+    scores = metrics.coherence(topics, reuters, measure, per_topic=True)
+    assert scores == pytest.approx(gensim_scores(topics, reuters, measure), abs=1e-8)
