@@ -1,0 +1,98 @@
+"""Time C_V and NPMI for 25 topics on Reuters, beside gensim with one process. Both count from token lists.
+
+python -m experiments.benchmark_coherence [--quick]
+"""
+
+import argparse
+import os
+import platform
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import gensim
+import numpy as np
+import pandas as pd
+from gensim.corpora import Dictionary
+from gensim.models import CoherenceModel
+from sklearn.decomposition import NMF
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from experiments import corpora
+from topic_core import metrics
+from topic_core.text.languages import stop_words_of
+from topic_core.text.tokens import tokenize
+
+RESULTS = Path(__file__).parent / "results" / "benchmark_coherence.csv"
+N_TOPICS = 25
+REPEATS = 3
+
+
+def find_topics(texts: list[list[str]]) -> list[list[str]]:
+    """Ten words from each NMF component. Real topics hold common words, which cost the most to count."""
+    vectorizer = TfidfVectorizer(analyzer=list, max_features=2000)
+    model = NMF(N_TOPICS, tol=1e-2, random_state=0).fit(vectorizer.fit_transform(texts))
+    return vectorizer.get_feature_names_out()[np.argsort(-model.components_)[:, :10]].tolist()
+
+
+def gensim_coherence(
+    topics: list[list[str]], texts: list[list[str]], measure: str, dictionary: Dictionary
+) -> float:
+    model = CoherenceModel(topics=topics, texts=texts, dictionary=dictionary, coherence=measure, processes=1)
+    return float(model.get_coherence())
+
+
+def timed(score: Callable[[], float], repeats: int) -> list[float]:
+    """The medians of the score, the wall seconds and the CPU seconds."""
+    runs = []
+    for _ in range(repeats):
+        wall, cpu = time.perf_counter(), time.process_time()
+        runs.append((score(), time.perf_counter() - wall, time.process_time() - cpu))
+    return np.median(runs, axis=0).tolist()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="300 texts, one run each, and no CSV")
+    quick = parser.parse_args().quick
+
+    stopped = stop_words_of("en")
+    raw = corpora.load("Reuters").sample(300 if quick else None).texts
+    texts = [[word for word in words if word not in stopped] for words in tokenize(raw)]
+    topics = find_topics(texts)
+    dictionary = Dictionary(texts)  # not timed, which favours gensim
+    repeats = 1 if quick else REPEATS
+
+    rows = []
+    for measure in ["c_v", "c_npmi"]:
+        score, wall, cpu = timed(partial(metrics.coherence, topics, texts, measure), repeats)
+        peer, peer_wall, peer_cpu = timed(
+            partial(gensim_coherence, topics, texts, measure, dictionary), repeats
+        )
+        if abs(score - peer) > 1e-5:
+            raise SystemExit(f"{measure} is {score}, but gensim gives {peer}.")
+        rows.append(
+            {
+                "measure": measure,
+                "texts": len(texts),
+                "tokens": sum(map(len, texts)),
+                "score": score,
+                "gensim_score": peer,
+                "seconds": wall,
+                "gensim_seconds": peer_wall,
+                "speedup": peer_wall / wall,
+                "cpu_speedup": peer_cpu / cpu,
+                "gensim": gensim.__version__,
+                "machine": f"{platform.machine()}, {os.cpu_count()} cores",
+            }
+        )
+    table = pd.DataFrame(rows)
+    print(table.to_string(index=False))
+    if not quick:
+        RESULTS.parent.mkdir(exist_ok=True)
+        table.to_csv(RESULTS, index=False, float_format="%.6g")
+
+
+if __name__ == "__main__":
+    main()
