@@ -1,5 +1,6 @@
 """The public corpora: read from `TOPIC_DATA_DIR`, or downloaded from a pinned source and verified."""
 
+import csv
 import gzip
 import hashlib
 import os
@@ -77,7 +78,7 @@ def path(name: str) -> Path:
 def lines(name: str) -> list[str]:
     content = path(name).read_bytes()
     text = (gzip.decompress(content) if name.endswith(".gz") else content).decode()
-    return [line.strip() for line in text.removesuffix("\n").split("\n")]
+    return [line.strip(" \r") for line in text.removesuffix("\n").split("\n")]
 
 
 @dataclass(frozen=True)
@@ -121,10 +122,9 @@ def load(name: str) -> Dataset:
             files = sorted(file for file in archive.namelist() if file.rpartition("/")[2].isdigit())
             texts = [" ".join(archive.read(file).decode("latin-1").split()) for file in files]
         return Dataset(name, texts, tokenised=False)
-    file, n_header_lines, label = {
-        "TagMyNews": ("tagmynews.tsv", 0, 2),
-        "StackOverflowRaw": ("stackoverflow_raw.tsv.gz", 1, 1),
-        "Reddit": ("reddit_titles.tsv.gz", 1, 1),
-    }[name]
-    rows = [line.split("\t") for line in lines(file)[n_header_lines:]]
-    return Dataset(name, [row[0] for row in rows], np.array([row[label] for row in rows]), tokenised=False)
+    if name == "TagMyNews":
+        rows = [line.split("\t")[::2] for line in lines("tagmynews.tsv")]
+    else:
+        file = {"StackOverflowRaw": "stackoverflow_raw.tsv.gz", "Reddit": "reddit_titles.tsv.gz"}[name]
+        rows = list(csv.reader(lines(file), delimiter="\t"))[1:]
+    return Dataset(name, [row[0] for row in rows], np.array([row[1] for row in rows]), tokenised=False)

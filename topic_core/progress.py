@@ -1,4 +1,4 @@
-"""Progress bars and notes on standard error. Nothing shows outside `reporting`."""
+"""Progress bars and notes on standard error. Outside `reporting`, only notes that are `always` show."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,16 +19,16 @@ def reporting(on: bool = True) -> Iterator[None]:
         _console.reset(token)
 
 
-def note(message: str) -> None:
-    if console := _console.get():
+def note(message: str, *, always: bool = False) -> None:
+    if console := _console.get() or (Console(stderr=True) if always else None):
         console.print(message, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 @contextmanager
-def bar(description: str, total: int = 1, done: int = 0) -> Iterator[Callable[[int], None]]:
-    """Yield a function that advances the bar. On leaving, the bar is full at whatever it reached."""
+def bar(description: str | None, total: int = 1, done: int = 0) -> Iterator[Callable[[int], None]]:
+    """Yield a function that advances the bar, if it has a description. On leaving, the bar is full."""
     console = _console.get()
-    if console is None:
+    if console is None or description is None:
         yield lambda steps: None
         return
     columns = TextColumn("{task.description:<16}"), BarColumn(30), MofNCompleteColumn()

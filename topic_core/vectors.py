@@ -10,7 +10,7 @@ from scipy import sparse
 from topic_core.errors import InputError
 
 MAX_DENSE_CELLS = 1 << 30  # sparse vectors become dense: 4 GiB
-_ROWS = 16_384
+_ROWS = 4096
 
 
 def as_vectors(vectors: Any, n_texts: int | None = None, width: int | None = None) -> np.ndarray:
@@ -64,3 +64,13 @@ def distinct_points(vectors: Any) -> np.ndarray:
     """The distinct non-zero vectors in canonical order: what the ProSiT kernels start from."""
     vectors = as_vectors(vectors)
     return vectors[distinct_rows(vectors, np.flatnonzero(vectors.any(axis=1)))[0]]
+
+
+def directions_of(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Some rows as unit vectors, in chunks so that a memory-mapped array is not read whole."""
+    directions = np.empty((len(rows), vectors.shape[1]), np.float32)
+    for start in range(0, len(rows), _ROWS):
+        chunk = vectors[rows[start : start + _ROWS]].astype(np.float64)
+        lengths = np.sqrt(np.einsum("nd,nd->n", chunk, chunk))
+        directions[start : start + _ROWS] = chunk / np.maximum(lengths, 1e-300)[:, None]
+    return directions

@@ -51,7 +51,7 @@ class Transformer:
         limit, n_cut, n_cached = self.checkpoint.max_length, 0, 0
         with bar("Encoding", len(distinct)) as advance:
             for chunk, start in enumerate(range(0, len(distinct), _CHUNK)):
-                whole = self._token_ids(distinct.part(start, _CHUNK))
+                whole = self._token_ids(Texts(distinct.column.slice(start, _CHUNK)))
                 n_cut += sum(len(ids) > limit for ids in whole)
                 sequences = [ids if len(ids) <= limit else [*ids[: limit - 1], ids[-1]] for ids in whole]
                 encoded, was_cached = self._recall(sequences, cache, advance)

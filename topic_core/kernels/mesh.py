@@ -33,6 +33,12 @@ def on_cpu(mesh: Mesh | None) -> bool:
     return (jax.default_backend() if mesh is None else mesh.devices.flat[0].platform) == "cpu"
 
 
+def device_memory(mesh: Mesh | None) -> int:
+    """Bytes that one device offers. A CPU reports none and counts as 4 GiB."""
+    device = jax.local_devices()[0] if mesh is None else mesh.local_devices[0]
+    return int((device.memory_stats() or {}).get("bytes_limit", 4 << 30))
+
+
 def sharded(function: Callable[..., Any], mesh: Mesh | None, ins: Any, outs: Any) -> Callable[..., Any]:
     """Run `function` on each device's part of its arguments; without a mesh, on the whole."""
     if mesh is None:

@@ -38,10 +38,8 @@ class Texts:
     def blank(self) -> np.ndarray:
         return pc.equal(pc.utf8_trim_whitespace(self.column), "").to_numpy(zero_copy_only=False)
 
-    def part(self, start: int, size: int) -> "Texts":
-        column = self.column.slice(start, size)
-        rows = np.arange(start, start + len(column))
-        return Texts(column, None if self.given is None else self.given.take(rows))
+    def take(self, rows: np.ndarray) -> "Texts":
+        return Texts(self.column.take(rows), None if self.given is None else self.given.take(rows))
 
     def distinct(self) -> tuple["Texts", np.ndarray]:
         """The different texts in sorted order, and each row's place among them."""

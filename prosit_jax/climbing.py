@@ -1,0 +1,97 @@
+"""The host's side of the ladder: padding, chunks of a grid, and a retry with more room on overflow."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import numpy as np
+from jax.sharding import Mesh
+
+from prosit_jax.ladder import Capacity, Ladder, State, advance, climb
+from topic_core.errors import InputError
+from topic_core.kernels.blocks import bucket, padded, power_of_two
+from topic_core.kernels.mesh import device_memory, fetch, place
+from topic_core.kernels.neighbours import NONE, Shortlist, Tile
+from topic_core.search import Index
+from topic_core.vectors import directions_of
+
+MAX_LISTED = 1 << 27  # points × the largest group
+_EXACT_ANYWAY = 8192  # so few points fill no more cells than a query probes
+
+
+class Rung(NamedTuple):
+    threshold: float
+    size: int
+    centroids: np.ndarray | None  # None for a rung too large to keep
+
+
+def _room_for(needed: int, n_points: int, alpha: float) -> int:
+    if power_of_two(needed) * n_points > MAX_LISTED:
+        raise InputError(
+            f"alpha={alpha:g} puts {needed - 1:,} of {n_points:,} points in one group, and groups that large "
+            f"are past the limit of {MAX_LISTED:,} listed points in all. Use a smaller alpha."
+        )
+    return power_of_two(needed)
+
+
+@partial(jax.jit, static_argnames=("capacity", "mesh"))
+def _climb_grid(
+    points: jax.Array, alphas: jax.Array, least: int, mask: jax.Array, first: int, capacity: Capacity, mesh: Mesh | None
+) -> Ladder:
+    return jax.vmap(lambda alpha: climb(points, alpha, least, mask, iteration=first, capacity=capacity, mesh=mesh))(alphas)
+
+
+def climb_all(
+    points: np.ndarray, alphas: Sequence[float], min_topics: int, capacity: Capacity, mesh: Mesh | None, first: int = 1
+) -> dict[float, list[Rung]]:
+    """The rungs for each α. Cells that overflow climb again, with the least room that serves one of them."""
+    size = bucket(len(points))
+    placed, mask = place((padded(points, size), np.arange(size) < len(points)), mesh)
+    done: dict[float, list[Rung]] = {}
+    waiting = {capacity._replace(rungs=capacity.rungs + first - 1): list(alphas)}
+    while waiting:
+        capacity = min(waiting)
+        step = max(1, device_memory(mesh) // (64 * capacity.rungs * capacity.topics * points.shape[1]))
+        queue = waiting.pop(capacity)
+        for chunk in (queue[start : start + step] for start in range(0, len(queue), step)):
+            ladders = fetch(_climb_grid(placed, np.float32(chunk), min_topics, mask, first, capacity, mesh))
+            for alpha, ladder in zip(chunk, map(Ladder._make, zip(*ladders, strict=True)), strict=True):
+                if ladder.group_needed > capacity.group:
+                    group = _room_for(int(ladder.group_needed), len(points), alpha)
+                    waiting.setdefault(capacity._replace(group=group), []).append(alpha)
+                elif ladder.overflow:
+                    waiting.setdefault(capacity._replace(rungs=4 * capacity.rungs), []).append(alpha)
+                else:
+                    done[alpha] = [
+                        Rung(float(threshold), int(n), np.array(centroids[:n]) if n <= capacity.topics else None)
+                        for threshold, n, centroids in zip(ladder.thresholds, ladder.sizes, ladder.centroids, strict=True)
+                        if n
+                    ]
+    return done
+
+
+_advance = jax.jit(advance, static_argnums=2)
+
+
+def _approximate_rung(points: np.ndarray, alpha: float, iteration: int, tile: Tile, mesh: Mesh | None) -> np.ndarray:
+    directions, size, group = directions_of(points, np.arange(len(points))), bucket(len(points)), Capacity().group
+    index = Index(directions, mesh, tile).with_cells()
+    while ((found := index.query(directions, group)).cosines[:, -1] > 1 - alpha / iteration).any():
+        group = _room_for(4 * group, len(points), alpha)
+    nearby = Shortlist(padded(found.ids, size), padded(np.maximum(found.cosines, NONE), size, NONE))
+    state = State(padded(points, size), padded(directions, size), len(points), nearby, iteration)
+    following, n_points, _ = _advance(state, np.float32(alpha), tile)
+    return np.asarray(following)[: int(n_points)]
+
+
+def climb_approximately(
+    points: np.ndarray, alpha: float, min_topics: int, capacity: Capacity, mesh: Mesh | None
+) -> list[Rung]:
+    """The same steps, with shortlists from the search by cells while the rungs are large."""
+    rungs: list[Rung] = []
+    while len(points) > max(_EXACT_ANYWAY, 4 * capacity.topics):
+        points = _approximate_rung(points, alpha, len(rungs) + 1, capacity.tile, mesh)
+        kept = points if len(points) <= capacity.topics else None
+        rungs.append(Rung(1 - alpha / (len(rungs) + 1), len(points), kept))
+    return rungs + climb_all(points, [alpha], min_topics, capacity, mesh, len(rungs) + 1)[alpha]

@@ -1,0 +1,267 @@
+"""ProSiT's ladder of rungs, as the authors' package climbs it (Fornaciari, Hovy and Bianchi, 2022)."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import chex
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+from jax.custom_batching import sequential_vmap
+from jax.sharding import Mesh
+
+from topic_core.kernels import neighbours as search
+from topic_core.kernels.blocks import Lists, add_lists, lists_by, map_rows, true_first
+from topic_core.kernels.mesh import WHOLE, sharded
+from topic_core.kernels.neighbours import MARGIN, NONE, TIE, Shortlist, Tile, unit
+
+
+class Capacity(NamedTuple):
+    """The static sizes of a climb. `Ladder.overflow` tells when `group` or `rungs` was too small."""
+
+    topics: int = 50  # centroids are returned for the rungs up to this size
+    group: int = 8  # a group holds fewer points than this
+    rungs: int = 32
+    tile: Tile = Tile()
+
+
+class State(NamedTuple):
+    points: Array  # (capacity, d): the live ones first, not normalised
+    directions: Array  # the same as unit vectors
+    n_points: Array
+    nearby: Shortlist  # it does not depend on α, so a grid shares the first and dearest search
+    iteration: Array  # t, from 1
+
+
+class Info(NamedTuple):
+    threshold: Array  # 1 − α/t
+    n_groups: Array  # after dropping those inside another
+    group_needed: Array  # a `Capacity.group` that suffices for this step
+
+
+class Ladder(NamedTuple):
+    """Rung r has the points `centroids[r, :sizes[r]]` if `sizes[r] <= Capacity.topics`."""
+
+    sizes: Array  # (rungs,), 0 past the last
+    centroids: Array  # (rungs, topics, d)
+    thresholds: Array  # (rungs,)
+    overflow: Array  # if set, the ladder is unfinished: climb again with more capacity
+    group_needed: Array  # if above `Capacity.group`, that was the cause; if not, `Capacity.rungs` was
+
+
+class _Groups(NamedTuple):
+    members: Array  # (points, places): the group's own, in order, come first
+    sizes: Array  # 0 for padding
+
+
+def _start_at(points: Array, n_points: Array, iteration: Any, capacity: Capacity, mesh: Mesh | None) -> State:
+    directions = map_rows(lambda rows: unit(points[rows]), n_points, len(points))
+    nearby = search.shortlist(directions, directions, n_points, n_points, capacity.group, capacity.tile, mesh)
+    return State(points, directions, n_points, nearby, jnp.asarray(iteration, jnp.int32))
+
+
+def _group(state: State, alpha: Array) -> _Groups:
+    """Step 1: a point's group is itself and each point with a cosine strictly above 1 − α/t."""
+    (ids, cosines), size = state.nearby, len(state.points)
+    rows, gap = jnp.arange(size)[:, None], alpha / state.iteration
+    close = (jnp.abs(cosines - (1 - gap)) <= MARGIN) & (rows < state.n_points)
+    lengths = search.chords(state.directions, state.directions, ids, close)
+    inside = jnp.where(close, lengths < jnp.sqrt(2 * gap) - TIE, cosines > 1 - gap) | (ids == rows)
+    inside &= (cosines > NONE) & (rows < state.n_points)
+    members = map_rows(lambda rows: jnp.sort(jnp.where(inside[rows], ids[rows], size)), state.n_points, size)
+    return _Groups(members, inside.sum(1))
+
+
+def _maximal(groups: _Groups) -> Array:
+    """Step 2: keep a group unless it lies inside another or equals an earlier one.
+
+    The other group is that of one of its own members, so only those are looked at.
+    """
+    size = len(groups.sizes)
+    largest_first = jnp.argsort(-groups.sizes, stable=True)
+
+    def covered(numbers: Array) -> Array:
+        rows = largest_first[numbers]
+        own, lanes = groups.sizes[rows], jnp.arange(len(rows))[:, None]
+        belongs = jnp.zeros((len(rows), size + 1), bool).at[lanes, groups.members[rows]].set(True)
+        belongs = belongs.at[:, size].set(False)
+
+        def try_member(carry: tuple[Array, Array]) -> tuple[Array, Array]:
+            position, found = carry
+            other = groups.members[rows, position]
+            holds_all = belongs[lanes, groups.members[other]].sum(1) == own
+            prevails = (groups.sizes[other] > own) | (other < rows)
+            return position + 1, found | ((position < own) & holds_all & prevails)
+
+        start = jnp.int32(0), jnp.zeros(len(rows), bool)
+        return lax.while_loop(lambda carry: ((carry[0] < own) & ~carry[1]).any(), try_member, start)[1]
+
+    dropped = map_rows(covered, (groups.sizes > 1).sum(), size, 64)
+    return (groups.sizes > 0) & ~jnp.zeros(size, bool).at[largest_first].set(dropped)
+
+
+def _choose_hosts(state: State, sums: Array, sizes: Array, tile: Tile, mesh: Mesh | None) -> Array:
+    """Step 4: the other group whose centroid is nearest to each one-point group.
+
+    One-point groups are already on the shortlists; only the centroids of larger ones need a search.
+    """
+    size, alone, nearby = len(sizes), sizes == 1, state.nearby
+    rows = jnp.arange(size)
+    centroids = map_rows(lambda rows: unit(sums[rows]), state.n_points, size)
+    larger, n_larger = true_first(sizes > 1)
+    keys = map_rows(lambda numbers: centroids[larger[numbers]], n_larger, size)
+    among_larger = search.shortlist(centroids, keys, state.n_points, n_larger, 1 + search.SPARE, tile, mesh)
+    usable = alone[nearby.ids] & (nearby.ids != rows[:, None])
+    cosines = jnp.hstack([jnp.where(usable, nearby.cosines, NONE), among_larger.cosines])
+    listed = Shortlist(
+        jnp.hstack([nearby.ids, larger[among_larger.ids]]), jnp.where(alone[:, None], cosines, NONE)
+    )
+    found, floor = search.decide(centroids, centroids, listed, 1)
+    unlisted = jnp.maximum(nearby.cosines[:, -1], among_larger.cosines[:, -1])
+    unsure = alone & (unlisted >= floor) & (unlisted > NONE)
+    found = search.rescan(found, centroids, centroids, unsure, lambda row: (sizes > 0) & (rows != row))
+    return jnp.where(alone & (found.cosines[:, 0] > -2), found.ids[:, 0], size)
+
+
+def _distinct(points: Array, n_points: Array) -> Array:
+    """Mark the first of each set of equal rows. Sorting by a hash brings equal rows together."""
+    size, width = points.shape
+
+    def hashes(rows: Array) -> Array:
+        bits = lax.bitcast_convert_type(jnp.where(points[rows] == 0, 0.0, points[rows]), jnp.uint32)
+        mixed = (bits + jnp.arange(width, dtype=jnp.uint32) * jnp.uint32(0x9E3779B9)) * jnp.uint32(0x85EBCA6B)
+        mixed = (mixed ^ (mixed >> 15)) * jnp.uint32(0xC2B2AE35)
+        return jnp.stack([(mixed ^ (mixed >> 13)).sum(1), (mixed * (mixed >> 16)).sum(1)], 1)
+
+    live = jnp.arange(size) < n_points
+    order = jnp.lexsort((*map_rows(hashes, n_points, size).T, ~live))
+    repeats = map_rows(lambda at: (at > 0) & (points[order[at]] == points[order[at - 1]]).all(1), n_points, size)
+    return live & ~jnp.zeros(size, bool).at[order].set(repeats)
+
+
+def _next_points(points: Array, sums: Array, sizes: Array, hosts: Array) -> tuple[Array, Array]:
+    """Step 5: the distinct means of the groups that now hold more than one point."""
+    guests = lists_by(hosts, len(points))
+    sums, sizes = add_lists(sums, points, guests), sizes + guests.sizes
+    rows, n_means = true_first(sizes > 1)
+    means = map_rows(lambda at: sums[rows[at]] / jnp.maximum(sizes[rows[at], None], 1), n_means, len(points))
+    kept, n_kept = true_first(_distinct(means, n_means))
+    return map_rows(lambda at: means[kept[at]], n_kept, len(points)), n_kept
+
+
+def _group_needed(state: State, threshold: Array, capacity: Capacity, mesh: Mesh | None) -> Array:
+    """A shortlist holds a whole group if its last place is under the threshold. If not, count."""
+    live = jnp.arange(len(state.points)) < state.n_points
+    is_full = (live & (state.nearby.cosines[:, -1] >= threshold - MARGIN)).any()
+    n_counted = jnp.where(is_full, state.n_points, 0)
+    counts = search.count_above(state.directions, n_counted, threshold - 2 * MARGIN, capacity.tile, mesh)
+    return jnp.maximum(counts.max() + 1, capacity.group)
+
+
+def advance(state: State, alpha: Array, tile: Tile, mesh: Mesh | None = None) -> tuple[Array, Array, Array]:
+    """Steps 1 to 5 from the state's shortlists: the next points, their number, and the number of groups."""
+    groups = _group(state, alpha)
+    sizes = jnp.where(_maximal(groups), groups.sizes, 0)
+    lists = Lists(groups.members.ravel(), jnp.arange(len(sizes)) * groups.members.shape[1], sizes)
+    sums = add_lists(jnp.zeros_like(state.points), state.points, lists)  # step 3, not yet divided
+    hosts = _choose_hosts(state, sums, sizes, tile, mesh)
+    return *_next_points(state.points, sums, sizes, hosts), (sizes > 0).sum()
+
+
+def _step(state: State, alpha: Array, capacity: Capacity, mesh: Mesh | None) -> tuple[State, Info]:
+    threshold = 1 - alpha / state.iteration
+    points, n_points, n_groups = advance(state, alpha, capacity.tile, mesh)
+    info = Info(threshold, n_groups, _group_needed(state, threshold, capacity, mesh))
+    return _start_at(points, n_points, state.iteration + 1, capacity, mesh), info
+
+
+@partial(jax.jit, static_argnames=("capacity", "mesh"))
+def init(
+    points: Array, mask: Array | None = None, *, capacity: Capacity = Capacity(), mesh: Mesh | None = None
+) -> State:
+    """The foot of the ladder.
+
+    Args:
+        points: (n, d) distinct vectors. Ties go to the lower row, so for a result that does not depend on
+            the order of the documents pass `distinct_points(vectors)`.
+        mask: (n,) false for padding.
+        mesh: Devices that share the searches. Each holds all the points.
+    """
+    chex.assert_rank(points, 2)
+    mask = jnp.ones(len(points), bool) if mask is None else jnp.asarray(mask, bool)
+    chex.assert_shape(mask, (len(points),))
+
+    def start(points: Array, mask: Array) -> State:
+        rows, n_points = true_first(mask)
+        live = jnp.where(jnp.arange(len(points))[:, None] < n_points, points[rows], 0)
+        return _start_at(live, n_points, 1, capacity, mesh)
+
+    return sharded(sequential_vmap(start), mesh, WHOLE, WHOLE)(points.astype(jnp.float32), mask)
+
+
+@partial(jax.jit, static_argnames=("capacity", "mesh"))
+def step(
+    state: State, alpha: Any, *, capacity: Capacity = Capacity(), mesh: Mesh | None = None
+) -> tuple[State, Info]:
+    """One iteration: group the points above 1 − α/t, seat the lone ones, and move to the groups' means.
+
+    The new state is valid only if `Info.group_needed` is at most `capacity.group`.
+    """
+    run = sequential_vmap(lambda state, alpha: _step(state, alpha, capacity, mesh))
+    return sharded(run, mesh, WHOLE, WHOLE)(state, jnp.asarray(alpha, jnp.float32))
+
+
+def _ascend(state: State, alpha: Array, min_topics: Array, capacity: Capacity, mesh: Mesh | None) -> Ladder:
+    kept = min(capacity.topics, len(state.points))
+
+    def goes_on(carry: tuple[State, Ladder, Array]) -> Array:
+        state, _, stopped = carry
+        return ~stopped & (state.n_points > min_topics) & (state.iteration <= capacity.rungs)
+
+    def add_rung(carry: tuple[State, Ladder, Array]) -> tuple[State, Ladder, Array]:
+        rung, ladder = carry[0].iteration - 1, carry[1]
+        state, info = _step(carry[0], alpha, capacity, mesh)
+        overflow = info.group_needed > capacity.group
+        stopped = overflow | (info.n_groups <= min_topics)
+        size = jnp.where(stopped, 0, state.n_points)
+        is_centroid = (jnp.arange(kept) < size) & (size <= capacity.topics)
+        ladder = Ladder(
+            ladder.sizes.at[rung].set(size),
+            ladder.centroids.at[rung, :kept].set(jnp.where(is_centroid[:, None], state.points[:kept], 0)),
+            ladder.thresholds.at[rung].set(info.threshold),
+            overflow,
+            info.group_needed,
+        )
+        return state, ladder, stopped
+
+    empty = Ladder(
+        jnp.zeros(capacity.rungs, jnp.int32),
+        jnp.zeros((capacity.rungs, capacity.topics, state.points.shape[1]), jnp.float32),
+        jnp.zeros(capacity.rungs, jnp.float32),
+        jnp.bool(False),
+        jnp.int32(capacity.group),
+    )
+    state, ladder, stopped = lax.while_loop(goes_on, add_rung, (state, empty, jnp.bool(False)))
+    return ladder._replace(overflow=ladder.overflow | (~stopped & (state.n_points > min_topics)))
+
+
+@partial(jax.jit, static_argnames=("capacity", "mesh"))
+def climb(
+    points: Array,
+    alpha: Any = 1e-4,
+    min_topics: Any = 4,
+    mask: Array | None = None,
+    *,
+    iteration: Any = 1,
+    capacity: Capacity = Capacity(),
+    mesh: Mesh | None = None,
+) -> Ladder:
+    """`init`, then `step` until no more than `min_topics` points or groups remain.
+
+    Under `jax.vmap` over `alpha` the first search is done once. The cells then climb one after another,
+    each over its own live points. A later `iteration` continues from a rung that is already known.
+    """
+    run = sequential_vmap(lambda state, alpha, least: _ascend(state, alpha, least, capacity, mesh))
+    state = init(points, mask, capacity=capacity, mesh=mesh)._replace(iteration=jnp.int32(iteration))
+    options = jnp.asarray(alpha, jnp.float32), jnp.asarray(min_topics, jnp.int32)
+    return sharded(run, mesh, WHOLE, WHOLE)(state, *options)

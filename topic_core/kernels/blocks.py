@@ -1,0 +1,115 @@
+"""Loops over the live part of padded arrays. Their bounds are traced, so one program serves every size."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jax.sharding import Mesh
+
+from topic_core.kernels.mesh import device_count, device_index, gather
+
+BLOCK = 256
+
+
+def ceil_div(count: Any, size: int) -> Any:
+    return (count + size - 1) // size
+
+
+def bucket(count: int, least: int = 512) -> int:
+    """A padded size at most an eighth above `count`, so that corpora of like size share a program."""
+    step = max(least, 1 << max(int(count).bit_length() - 4, 0))
+    return step * ceil_div(max(int(count), 1), step)
+
+
+def map_rows(
+    function: Callable[[Array], Any], n_rows: Any, capacity: int, block: int = BLOCK, mesh: Mesh | None = None
+) -> Any:
+    """Stack `function(row numbers)` over the blocks that cover the first `n_rows`. Later rows are zero.
+
+    With a mesh, and inside `sharded`, the devices take the blocks in turn and all receive the result.
+    """
+    block, n_devices = min(block, capacity), device_count(mesh)
+
+    def rows(turn: Any) -> Array:
+        first = (turn * n_devices + device_index(mesh)) * block
+        return jnp.minimum(first + jnp.arange(block), capacity - 1)
+
+    def fill(turn: Array, stacked: Any) -> Any:
+        return jax.tree.map(lambda whole, part: whole.at[turn].set(part), stacked, function(rows(turn)))
+
+    function = jax.jit(function, inline=True)  # traced once for its shapes and its body
+    turns = ceil_div(capacity, block * n_devices)
+    empty = jax.tree.map(lambda x: jnp.zeros((turns, *x.shape), x.dtype), jax.eval_shape(function, rows(0)))
+    stacked = gather(lax.fori_loop(0, ceil_div(n_rows, block * n_devices), fill, empty), mesh, axis=1)
+    return jax.tree.map(lambda x: x.reshape(-1, *x.shape[2:])[:capacity], stacked)
+
+
+def true_first(mask: Array) -> tuple[Array, Array]:
+    """The positions that are true, in order and followed by zeros, and how many they are."""
+    places = jnp.where(mask, jnp.cumsum(mask) - 1, mask.size)
+    positions = jnp.zeros(mask.size, jnp.int32).at[places].set(jnp.arange(mask.size), mode="drop")
+    return positions, mask.sum()
+
+
+class Lists(NamedTuple):
+    """List i is `members[starts[i] : starts[i] + sizes[i]]`."""
+
+    members: Array
+    starts: Array
+    sizes: Array
+
+
+def lists_by(owners: Array, n_lists: int) -> Lists:
+    """For each owner the positions that name it, in order. An owner of `n_lists` means none."""
+    sizes = jnp.zeros(n_lists, jnp.int32).at[owners].add(1, mode="drop")
+    return Lists(jnp.argsort(owners, stable=True), jnp.cumsum(sizes) - sizes, sizes)
+
+
+def add_lists(totals: Array, values: Array, lists: Lists, weights: Array | None = None) -> Array:
+    """Add each list's rows of `values` to its row of `totals`, one after another.
+
+    A scatter-add would do the same, but a GPU gives colliding updates no fixed order.
+    """
+    block = min(BLOCK // 4, len(totals))
+    longest_first = jnp.argsort(-lists.sizes, stable=True)
+    longest_first = jnp.pad(longest_first, (0, block), constant_values=len(totals))
+
+    def add_block(number: Array, totals: Array) -> Array:
+        rows = lax.dynamic_slice_in_dim(longest_first, number * block, block)
+        starts, sizes = lists.starts[rows], lists.sizes.at[rows].get(mode="fill", fill_value=0)
+
+        def add_member(position: Array, sums: Array) -> Array:
+            at = starts + position
+            weight = jnp.where(position < sizes, 1.0 if weights is None else weights[at], 0.0)
+            return sums + weight[:, None] * values[lists.members[at]]
+
+        return totals.at[rows].set(lax.fori_loop(0, sizes[0], add_member, totals[rows]), mode="drop")
+
+    return lax.fori_loop(0, ceil_div((lists.sizes > 0).sum(), block), add_block, totals)
+
+
+def label_sums(values: Array, labels: Array, n_labels: int) -> Array:
+    """The sum of the rows with each label, as products in a fixed order. Other labels are left out."""
+    block = min(16 * BLOCK, len(values))
+
+    def add_block(number: Array, sums: Array) -> Array:
+        rows = number * block + jnp.arange(block)
+        chosen = (labels[rows] == jnp.arange(n_labels)[:, None]) & (rows < len(values))
+        return sums + jnp.matmul(chosen.astype(values.dtype), values[rows], precision="highest")
+
+    empty = jnp.zeros((n_labels, values.shape[1]), values.dtype)
+    return lax.fori_loop(0, ceil_div(len(values), block), add_block, empty)
+
+
+def padded(array: np.ndarray, size: int, fill: Any = 0) -> np.ndarray:
+    """On the host: `array` with rows of `fill` up to `size`."""
+    if len(array) == size:
+        return array
+    return np.pad(array, [(0, size - len(array))] + [(0, 0)] * (array.ndim - 1), constant_values=fill)
+
+
+def power_of_two(count: int, least: int = 16) -> int:
+    return max(least, 1 << (int(count) - 1).bit_length())

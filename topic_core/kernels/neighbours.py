@@ -1,0 +1,189 @@
+"""The one neighbour search: tiled, exact, and the same for any tile size and number of devices.
+
+A float32 product errs by about 1e-6, and its rounding changes with the shape of the tile. So it only draws
+up a shortlist. Whatever is close is decided by the chord ‖u − v‖, which has no cancellation, and chords
+within `TIE` of each other go to the lower index.
+"""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+from jax.custom_batching import sequential_vmap
+from jax.sharding import Mesh
+
+from topic_core.kernels.blocks import BLOCK, ceil_div, map_rows, true_first
+from topic_core.kernels.mesh import SPLIT, WHOLE, device_memory, on_cpu, sharded
+
+TIE = 1e-6
+MARGIN = 1e-5  # how far a product's cosine is distrusted
+SPARE = 7  # places on a shortlist beyond the neighbours asked for
+NONE = -4.0  # the cosine of an unfilled place
+_FAR = 4.0  # and its chord
+_STRIDE = 8
+
+
+class Tile(NamedTuple):
+    queries: int = 512
+    keys: int = 2048
+
+
+class Shortlist(NamedTuple):
+    ids: Array  # (queries, places), by falling cosine
+    cosines: Array
+
+
+class Neighbours(NamedTuple):
+    """(queries, k), nearest first. With fewer than k keys, the last places have a cosine below −1."""
+
+    ids: Array
+    chords: Array
+
+    @property
+    def cosines(self) -> Array:
+        return 1 - self.chords**2 / 2
+
+
+def tile_for(mesh: Mesh | None) -> Tile:
+    """A tile that fits a CPU's cache, or takes about a hundredth of an accelerator's memory."""
+    if on_cpu(mesh):
+        return Tile()
+    keys = 16_384
+    return Tile(min(max(1 << (device_memory(mesh) // (100 * 4 * keys)).bit_length() - 1, 512), 4096), keys)
+
+
+def unit(vectors: Array) -> Array:
+    """Scale rows to length 1, without overflow. A zero row stays zero."""
+    largest = jnp.abs(vectors).max(-1, keepdims=True)
+    scaled = vectors / jnp.where(largest > 0, largest, 1)
+    return scaled / jnp.maximum(jnp.linalg.norm(scaled, axis=-1, keepdims=True), 1)
+
+
+def cosines(queries: Array, keys: Array) -> Array:
+    """All pairs of two sets of unit vectors. Accelerators default to a precision that errs by 1e-3."""
+    return jnp.einsum("qd,kd->qk", queries, keys, precision="highest")
+
+
+def empty_shortlist(n_queries: int, places: int) -> Shortlist:
+    return Shortlist(jnp.zeros((n_queries, places), jnp.int32), jnp.full((n_queries, places), NONE, "float32"))
+
+
+def _tile_cosines(queries: Array, keys: Array, start: Any, stop: Any, width: int) -> tuple[Array, Array]:
+    first = jnp.minimum(start, len(keys) - width)
+    ids = first + jnp.arange(width)
+    found = cosines(queries, lax.dynamic_slice_in_dim(keys, first, width))
+    return first, jnp.where((ids >= start) & (ids < stop), found, NONE)
+
+
+def improve(best: Shortlist, queries: Array, keys: Array, start: Any, stop: Any, width: int) -> Shortlist:
+    """Update a block's shortlists with `keys[start:stop]`, a tile at a time."""
+    width, places = min(width, len(keys)), best.ids.shape[1]
+
+    def visit(number: Array, best: Shortlist) -> Shortlist:
+        first, found = _tile_cosines(queries, keys, start + number * width, stop, width)
+        columns = jnp.broadcast_to(jnp.arange(width), found.shape)
+        if width % _STRIDE == 0 and width >= 4 * _STRIDE * places:
+            # top_k is slow and max is not. The best keys lie in the strides with the best maxima.
+            strides = found.reshape(len(found), _STRIDE, -1)
+            leading = lax.top_k(strides.max(1), places)[1]
+            columns = (leading[:, None] + strides.shape[2] * jnp.arange(_STRIDE)[:, None]).reshape(len(found), -1)
+            found = jnp.take_along_axis(found, columns, 1, mode="promise_in_bounds")
+        top, at = lax.top_k(jnp.hstack([best.cosines, found]), places)
+        return Shortlist(jnp.take_along_axis(jnp.hstack([best.ids, first + columns]), at, 1), top)
+
+    return lax.fori_loop(0, ceil_div(stop - start, width), visit, best)
+
+
+def shortlist(
+    queries: Array, keys: Array, n_queries: Any, n_keys: Any, places: int, tile: Tile, mesh: Mesh | None = None
+) -> Shortlist:
+    """The keys with the highest products, for the first `n_queries` rows, among the first `n_keys`."""
+
+    def search(rows: Array) -> Shortlist:
+        return improve(empty_shortlist(len(rows), places), queries[rows], keys, 0, n_keys, tile.keys)
+
+    return map_rows(search, n_queries, len(queries), tile.queries, mesh)
+
+
+def count_above(points: Array, n_points: Any, floor: Array, tile: Tile, mesh: Mesh | None = None) -> Array:
+    """For each live point, how many live points have a product above `floor` with it."""
+    width = min(tile.keys, len(points))
+
+    def count(rows: Array) -> Array:
+        def visit(number: Array, total: Array) -> Array:
+            return total + (_tile_cosines(points[rows], points, number * width, n_points, width)[1] > floor).sum(1)
+
+        total = lax.fori_loop(0, ceil_div(n_points, width), visit, jnp.zeros(len(rows), jnp.int32))
+        return jnp.where(rows < n_points, total, 0)
+
+    return map_rows(count, n_points, len(points), tile.queries, mesh)
+
+
+def _chord(u: Array, v: Array) -> Array:
+    return jnp.sqrt(((u - v) ** 2).sum(-1))
+
+
+def chords(queries: Array, keys: Array, ids: Array, wanted: Array) -> Array:
+    """The chord from each query to each of its `ids` where `wanted`, at a cost for those alone."""
+    pairs, n_pairs = true_first(wanted.ravel())
+
+    def measure(numbers: Array) -> Array:
+        return _chord(queries[pairs[numbers] // ids.shape[1]], keys[ids.ravel()[pairs[numbers]]])
+
+    measured = map_rows(measure, n_pairs, wanted.size, 4 * BLOCK)
+    return jnp.where(wanted, measured[jnp.cumsum(wanted.ravel()) - 1].reshape(ids.shape), _FAR)
+
+
+def _level_ties(lengths: Array, k: int) -> Array:
+    """Make the chords that tie with the k-th exactly equal to it."""
+    kth = -lax.top_k(-lengths, k)[0].min(-1, keepdims=True)
+    return jnp.where(jnp.abs(lengths - kth) <= TIE, kth, lengths)
+
+
+def decide(queries: Array, keys: Array, listed: Shortlist, k: int) -> tuple[Neighbours, Array]:
+    """The k nearest on each shortlist, and the cosine under which no key could have been among them."""
+    floor = lax.top_k(listed.cosines, k)[0].min(1) - MARGIN
+    lengths = chords(queries, keys, listed.ids, (listed.cosines >= floor[:, None]) & (listed.cosines > NONE))
+    _, ids, lengths = lax.sort((_level_ties(lengths, k), listed.ids, lengths), num_keys=2)
+    return Neighbours(ids[:, :k], lengths[:, :k]), floor
+
+
+def rescan(found: Neighbours, queries: Array, keys: Array, unsure: Array, allowed: Any) -> Neighbours:
+    """Measure every chord for the rows whose ties run past their shortlist. `allowed(row)` masks the keys."""
+    rows, n_rows = true_first(unsure)
+    k = found.ids.shape[1]
+
+    def scan(number: Array, found: Neighbours) -> Neighbours:
+        row = rows[number]
+        lengths = jnp.where(allowed(row), _chord(queries[row], keys), _FAR)
+        lengths = jnp.pad(lengths, (0, k), constant_values=_FAR)
+        ids = lax.top_k(-_level_ties(lengths, k), k)[1]  # of equal values, top_k takes the first
+        return Neighbours(found.ids.at[row].set(ids % len(keys)), found.chords.at[row].set(lengths[ids]))
+
+    return lax.fori_loop(0, n_rows, scan, found)
+
+
+@partial(jax.jit, static_argnames=("k", "tile", "mesh"))
+def nearest(
+    queries: Array, keys: Array, k: int, n_keys: Any = None, *, tile: Tile = Tile(), mesh: Mesh | None = None
+) -> Neighbours:
+    """The k nearest of the first `n_keys` keys, for each query. All rows are unit vectors.
+
+    A zero query is padding, and gets no neighbours. With a mesh, the queries and the result are split over
+    its devices and each holds all the keys.
+    """
+
+    @sequential_vmap  # in lockstep, every loop would copy its whole carry at each step
+    def search(queries: Array, keys: Array, n_keys: Array) -> Neighbours:
+        live = queries.any(1)
+        n_queries = jnp.where(live, jnp.arange(len(live)) + 1, 0).max()
+        listed = shortlist(queries, keys, n_queries, n_keys, k + SPARE, tile)
+        listed = listed._replace(cosines=jnp.where(live[:, None], listed.cosines, NONE))
+        found, floor = decide(queries, keys, listed, k)
+        unsure = (listed.cosines[:, -1] >= floor) & (listed.cosines[:, -1] > NONE)
+        return rescan(found, queries, keys, unsure, lambda row: jnp.arange(len(keys)) < n_keys)
+
+    n_keys = jnp.asarray(len(keys) if n_keys is None else n_keys, jnp.int32)
+    return sharded(search, mesh, (SPLIT, WHOLE, WHOLE), SPLIT)(queries, keys, n_keys)

@@ -1,0 +1,129 @@
+"""From the user's texts to what a method sees: tokens, and distinct vectors in canonical order."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from jax.sharding import Mesh
+from scipy import sparse
+
+from topic_core.encoders.encoder import DEFAULT_ENCODER, Encoder
+from topic_core.errors import InputError, warn
+from topic_core.search import Index
+from topic_core.text.corpus import Corpus
+from topic_core.text.texts import Texts
+from topic_core.text.vocabulary import Tokenizer, Vocabulary, WordOptions
+from topic_core.vectors import as_vectors
+
+_MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+@dataclass(frozen=True, eq=False)
+class Documents:
+    """The fitted documents. Those with equal vectors share a *point*; an empty one has none."""
+
+    texts: Texts
+    corpus: Corpus
+    places: np.ndarray  # each row's point, or −1
+    index: Index  # the points as unit vectors
+
+    @cached_property
+    def order(self) -> np.ndarray:
+        """The rows that are not empty, in an order that does not depend on the input's."""
+        order = np.lexsort((self.corpus.distinct()[1], self.places))
+        return order[self.places[order] >= 0]
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """A row for each point."""
+        return self.order[np.searchsorted(self.places[self.order], np.arange(len(self.index.points)))]
+
+    @cached_property
+    def presence(self) -> sparse.csr_array:
+        return self.corpus.presence()
+
+    def members(self, labels: np.ndarray, n_topics: int) -> sparse.csr_array:
+        """(topics, rows): 1 where the row has that label."""
+        rows = np.flatnonzero(labels >= 0)
+        return sparse.csr_array((np.ones(len(rows), np.int32), (labels[rows], rows)), (n_topics, len(labels)))
+
+    def sums(self, labels: np.ndarray, n_topics: int) -> np.ndarray:
+        """The sum of each topic's unit vectors, added in canonical order."""
+        cells = labels[self.order], self.places[self.order]
+        copies = sparse.csr_array((np.ones(len(self.order), np.float32), cells), (n_topics, len(self.index.points)))
+        return copies @ self.index.points
+
+    def centred_sums(self, labels: np.ndarray, n_topics: int) -> np.ndarray:
+        """The same, about the corpus's mean, which says nothing about any one topic."""
+        sums, sizes = self.sums(labels, n_topics), np.bincount(labels[self.order], minlength=n_topics)
+        return (sums - np.outer(sizes / sizes.sum(), sums.sum(0))).astype(np.float32)
+
+    def chords(self, labels: np.ndarray, n_topics: int) -> np.ndarray:
+        """How far each row is from the mean direction of its topic."""
+        sums, chords = self.sums(labels, n_topics), np.zeros(len(labels), np.float32)
+        centres = sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-30)
+        for start in range(0, len(self.order), 4096):
+            rows = self.order[start : start + 4096]
+            chords[rows] = np.linalg.norm(self.index.points[self.places[rows]] - centres[labels[rows]], axis=1)
+        return chords
+
+
+@dataclass(frozen=True, eq=False)
+class Reader:
+    """Turns new texts into tokens and vectors as the fitted ones were."""
+
+    vocabulary: Vocabulary
+    encoder: Encoder | None  # None if the vectors were supplied, or a saved model's own encoder is absent
+    tokenizer: Tokenizer | None
+    lacks_tokenizer: bool = False
+
+    def tokens(self, texts: Texts) -> Corpus:
+        if self.lacks_tokenizer and texts.given is None:
+            raise InputError("This model was fitted with your own tokeniser. Pass it: load(folder, tokenizer=...).")
+        return self.vocabulary.read(texts, self.tokenizer)
+
+    def vectors(self, texts: Texts, mesh: Mesh | None, cache: Any) -> np.ndarray:
+        if self.encoder is None:
+            raise InputError(
+                "This model was fitted on vectors that it cannot make itself. Pass those of the new texts as "
+                "embeddings=... (--embeddings), or name their encoder when you fit or load it (encoder=...)."
+            )
+        corpus = self.tokens(texts) if self.encoder.counts_words else None
+        return self.encoder.encode(texts, corpus, mesh, cache)
+
+
+def learn_reader(
+    texts: Texts, embeddings: Any, encoder: Any, default: str, words: WordOptions, mesh: Mesh | None, cache: Any
+) -> tuple[Reader, Corpus, np.ndarray]:
+    """The reader, and the texts' tokens and vectors. Supplied vectors are checked before any work."""
+    chosen: Encoder | None = Encoder(default if encoder is None else encoder)
+    vectors = None if embeddings is None else as_vectors(embeddings, len(texts))
+    if texts.blank.all():
+        raise InputError(f"There is nothing to fit: at least one text is needed, and {len(texts)} are all empty.")
+    vocabulary, corpus = words.learn(texts)
+    assert chosen is not None
+    if vectors is None:
+        if vocabulary.language != "en" and chosen.source == DEFAULT_ENCODER:
+            warn(
+                f"The texts are not English (language {vocabulary.language!r}), but the default encoder is. "
+                f"For better topics pass encoder={_MULTILINGUAL!r} (--encoder)."
+            )
+        chosen.learn(corpus)
+        vectors = chosen.encode(texts, corpus, mesh, cache)
+    elif encoder is None or chosen.counts_words:
+        chosen = None
+    return Reader(vocabulary, chosen, words.tokenizer), corpus, vectors
+
+
+def filled_rows(texts: Texts, vectors: np.ndarray) -> np.ndarray:
+    """The rows that have a text and a vector. One warning counts the others."""
+    blank, zero = texts.blank, ~vectors.any(axis=1)
+    if n_empty := int((blank | zero).sum()):
+        n_zero = n_empty - int(blank.sum())
+        cause = f" ({n_zero:,} with a text but an all-zero vector, as when no word is known)" if n_zero else ""
+        warn(
+            f"{n_empty:,} of {len(texts):,} rows {'is' if n_empty == 1 else 'are'} empty{cause}. "
+            "Such a row keeps its place, with topic -1."
+        )
+    return np.flatnonzero(~(blank | zero))

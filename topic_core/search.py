@@ -1,0 +1,88 @@
+"""The fitted documents' vectors, searched from the host: exactly, or by cells when there are many."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from jax.sharding import Mesh
+
+from topic_core.kernels.blocks import bucket, ceil_div, padded
+from topic_core.kernels.cells import Cells, cell_centres, nearest_in_cells
+from topic_core.kernels.mesh import SPLIT, device_count, fetch, on_cpu, place
+from topic_core.kernels.neighbours import Neighbours, Tile, nearest
+from topic_core.progress import bar
+from topic_core.vectors import directions_of
+
+EXACT_UP_TO = 30_000  # distinct vectors on a CPU; an accelerator takes twenty times as many
+PROBES = 24
+SAME = 1e-4  # the chord within which two vectors are one text, encoded twice
+_CELL = 384
+_CHUNK = 1 << 17
+_VOTERS = 12
+
+
+def exact_limit(mesh: Mesh | None) -> int:
+    return EXACT_UP_TO * (1 if on_cpu(mesh) else 20)
+
+
+@dataclass(frozen=True, eq=False)
+class Index:
+    """Unit vectors in canonical order."""
+
+    points: np.ndarray
+    mesh: Mesh | None
+    tile: Tile
+    cells: Cells | None = None
+
+    def over(self, centroids: np.ndarray) -> "Index":
+        """An exact index of other vectors, on the same devices."""
+        return Index(directions_of(centroids, np.arange(len(centroids))), self.mesh, self.tile)
+
+    def with_cells(self) -> "Index":
+        """The approximate index. Cells grow with √n once there would be more cells than keys in one."""
+        n_cells = min(ceil_div(len(self.points), _CELL), 2 * int(np.sqrt(len(self.points))))
+        centres = np.asarray(cell_centres(self.points[: 64 * n_cells], n_cells, tile=self.tile))
+        homes = self.over(centres).query(self.points, 1).ids[:, 0]
+        return replace(self, cells=Cells(centres, homes))  # type: ignore[arg-type]
+
+    @cached_property
+    def _placed(self) -> tuple[Any, Any]:
+        size, cells = bucket(len(self.points), 128 if len(self.points) <= 128 else 512), self.cells
+        if cells is not None:
+            cells = cells._replace(homes=padded(np.asarray(cells.homes), size, len(cells.centres)))  # type: ignore[arg-type]
+        return place((padded(self.points, size), cells), self.mesh)
+
+    def query(self, directions: np.ndarray, k: int, title: str | None = None) -> Neighbours:
+        """The k nearest points of each unit vector, as NumPy arrays."""
+        keys, cells = self._placed
+        n_chunks, n_devices = max(ceil_div(len(directions), _CHUNK), 1), device_count(self.mesh)
+        size = n_devices * ceil_div(bucket(ceil_div(len(directions), n_chunks)), n_devices)
+        parts = []
+        with bar(title, len(directions)) as advance:
+            for start in range(0, max(len(directions), 1), size):
+                queries = place(padded(directions[start : start + size], size), self.mesh, SPLIT)
+                if cells is None:
+                    found = nearest(queries, keys, k, len(self.points), tile=self.tile, mesh=self.mesh)
+                else:
+                    tile = Tile(256, 256) if on_cpu(self.mesh) else Tile(self.tile.queries, 1024)
+                    found = nearest_in_cells(queries, keys, cells, k, PROBES, tile=tile, mesh=self.mesh)
+                parts.append(fetch(found))
+                advance(min(size, len(directions) - start))
+        return Neighbours(*(np.concatenate(part)[: len(directions)] for part in zip(*parts, strict=True)))
+
+
+def vote(found: Neighbours, shares: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Interpolate the fitted shares, where `rows` gives each point's row of `shares`.
+
+    A neighbour's weight is its chord to the power −6, so a text that is at a fitted point takes that
+    point's shares.
+    """
+    ids, chords = np.asarray(found.ids[:, :_VOTERS]), np.asarray(found.chords[:, :_VOTERS], np.float64)
+    weights = np.where(chords <= 2.001, np.maximum(chords, SAME) ** -6, 0)
+    weights[chords[:, 0] <= SAME, 1:] = 0
+    weights = (weights / weights.sum(1, keepdims=True)).astype(np.float32)
+    total = np.zeros((len(ids), shares.shape[1]), np.float32)
+    for voter in range(ids.shape[1]):
+        total += weights[:, voter, None] * shares[rows[ids[:, voter]]]
+    return total
