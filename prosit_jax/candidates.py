@@ -25,7 +25,9 @@ class Request(NamedTuple):
     @property
     def floor(self) -> int:
         """Where the climb stops: under the number asked for, so that a rung of that size is reached."""
-        return self.least if self.n_topics is None or self.n_topics >= self.least else max(self.n_topics - 1, 1)
+        return (
+            self.least if self.n_topics is None or self.n_topics >= self.least else max(self.n_topics - 1, 1)
+        )
 
 
 class Candidate(NamedTuple):
@@ -38,7 +40,11 @@ class Candidate(NamedTuple):
 
 
 def _ladder_facts(foot: int, rungs: list[Rung]) -> dict[str, Any]:
-    return {"foot": foot, "sizes": [rung.size for rung in rungs], "thresholds": [rung.threshold for rung in rungs]}
+    return {
+        "foot": foot,
+        "sizes": [rung.size for rung in rungs],
+        "thresholds": [rung.threshold for rung in rungs],
+    }
 
 
 def _learn_paper(
@@ -55,7 +61,9 @@ def _learn_paper(
     return Learnt(shares[documents.places], labels, chords, sums, facts, arrays)
 
 
-def paper_candidates(source: Source, requests: list[Request], temperature: float) -> dict[Request, list[Candidate]]:
+def paper_candidates(
+    source: Source, requests: list[Request], temperature: float
+) -> dict[Request, list[Candidate]]:
     """The rung nearest to the number asked for, or else every rung in range."""
     documents, candidates = source.documents, {}
     most = max(max(request.most, 3 * (request.n_topics or 0)) for request in requests)
@@ -69,12 +77,15 @@ def paper_candidates(source: Source, requests: list[Request], temperature: float
             shown = [rung for rung in kept if request.least <= rung.size <= request.most]
             if asked is not None and kept:
                 nearest = min(kept, key=lambda rung: abs(rung.size - asked))
-                shown = [rung for rung in kept if rung is nearest or request.least <= rung.size <= request.most]
+                shown = [
+                    rung for rung in kept if rung is nearest or request.least <= rung.size <= request.most
+                ]
             levels = chosen = [paper_fit.partition(documents, rung.centroids) for rung in shown]
             if asked is not None and levels:
                 chosen = [min(levels, key=lambda level: abs(level.n_topics - asked))]
             candidates[request] = [
-                Candidate(level, partial(_learn_paper, documents, level, levels, rungs, temperature)) for level in chosen
+                Candidate(level, partial(_learn_paper, documents, level, levels, rungs, temperature))
+                for level in chosen
             ]
     return {request: candidates[request] for request in requests}
 
@@ -90,10 +101,14 @@ def _sized(documents: Documents, labels: np.ndarray) -> np.ndarray:
 
 def _sizes_in_range(seeds: Seeds, request: Request, n_topics: int) -> list[int]:
     most = min(request.most, seeds.tree.size)
-    return sorted({n_topics, *(rung.size for rung in seeds.rungs if request.least <= rung.size <= most)}, reverse=True)
+    return sorted(
+        {n_topics, *(rung.size for rung in seeds.rungs if request.least <= rung.size <= most)}, reverse=True
+    )
 
 
-def refined_candidate(documents: Documents, refiner: Refiner, seeds: Seeds, request: Request, n_topics: int) -> Candidate:
+def refined_candidate(
+    documents: Documents, refiner: Refiner, seeds: Seeds, request: Request, n_topics: int
+) -> Candidate:
     settled = refiner.settle(seeds, n_topics)
     labels = _sized(documents, settled.labels)
     chords = documents.chords(labels, n_topics)
@@ -108,7 +123,9 @@ def refined_candidate(documents: Documents, refiner: Refiner, seeds: Seeds, requ
     return Candidate(Partition(n_topics, labels, chords), learn)
 
 
-def refined_candidates(documents: Documents, requests: list[Request], every_rung: bool) -> dict[Request, list[Candidate]]:
+def refined_candidates(
+    documents: Documents, requests: list[Request], every_rung: bool
+) -> dict[Request, list[Candidate]]:
     """The number asked for, or else the number chosen and, with `every_rung`, each rung's size in range."""
     refiner, alphas = Refiner(documents), list(dict.fromkeys(request.alpha for request in requests))
     seeds_for = cache(partial(refiner.seeds, alphas))

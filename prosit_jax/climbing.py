@@ -37,13 +37,26 @@ def _room_for(needed: int, n_points: int, alpha: float) -> int:
 
 @partial(jax.jit, static_argnames=("capacity", "mesh"))
 def _climb_grid(
-    points: jax.Array, alphas: jax.Array, least: int, mask: jax.Array, first: int, capacity: Capacity, mesh: Mesh | None
+    points: jax.Array,
+    alphas: jax.Array,
+    least: int,
+    mask: jax.Array,
+    first: int,
+    capacity: Capacity,
+    mesh: Mesh | None,
 ) -> Ladder:
-    return jax.vmap(lambda alpha: climb(points, alpha, least, mask, iteration=first, capacity=capacity, mesh=mesh))(alphas)
+    return jax.vmap(
+        lambda alpha: climb(points, alpha, least, mask, iteration=first, capacity=capacity, mesh=mesh)
+    )(alphas)
 
 
 def climb_all(
-    points: np.ndarray, alphas: Sequence[float], min_topics: int, capacity: Capacity, mesh: Mesh | None, first: int = 1
+    points: np.ndarray,
+    alphas: Sequence[float],
+    min_topics: int,
+    capacity: Capacity,
+    mesh: Mesh | None,
+    first: int = 1,
 ) -> dict[float, list[Rung]]:
     """The rungs for each α. Cells that overflow climb again, with the least room that serves one of them."""
     size = bucket(len(points))
@@ -64,8 +77,14 @@ def climb_all(
                     waiting.setdefault(capacity._replace(rungs=4 * capacity.rungs), []).append(alpha)
                 else:
                     done[alpha] = [
-                        Rung(float(threshold), int(n), np.array(centroids[:n]) if n <= capacity.topics else None)
-                        for threshold, n, centroids in zip(ladder.thresholds, ladder.sizes, ladder.centroids, strict=True)
+                        Rung(
+                            float(threshold),
+                            int(n),
+                            np.array(centroids[:n]) if n <= capacity.topics else None,
+                        )
+                        for threshold, n, centroids in zip(
+                            ladder.thresholds, ladder.sizes, ladder.centroids, strict=True
+                        )
                         if n
                     ]
     return done
@@ -74,8 +93,14 @@ def climb_all(
 _advance = jax.jit(advance, static_argnums=2)
 
 
-def _approximate_rung(points: np.ndarray, alpha: float, iteration: int, tile: Tile, mesh: Mesh | None) -> np.ndarray:
-    directions, size, group = directions_of(points, np.arange(len(points))), bucket(len(points)), Capacity().group
+def _approximate_rung(
+    points: np.ndarray, alpha: float, iteration: int, tile: Tile, mesh: Mesh | None
+) -> np.ndarray:
+    directions, size, group = (
+        directions_of(points, np.arange(len(points))),
+        bucket(len(points)),
+        Capacity().group,
+    )
     index = Index(directions, mesh, tile).with_cells()
     while ((found := index.query(directions, group)).cosines[:, -1] > 1 - alpha / iteration).any():
         group = _room_for(4 * group, len(points), alpha)

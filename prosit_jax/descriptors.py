@@ -24,7 +24,9 @@ class Sample(NamedTuple):
 
 
 @partial(jax.jit, static_argnames="tile")
-def assign(vectors: Array, centroids: Array, n_topics: Any = None, *, tile: Tile = Tile()) -> tuple[Array, Array]:
+def assign(
+    vectors: Array, centroids: Array, n_topics: Any = None, *, tile: Tile = Tile()
+) -> tuple[Array, Array]:
     """Each vector's most similar centroid among the first `n_topics`, and its chord to it. Zeros get −1."""
     found = nearest(unit(vectors), unit(centroids), 1, n_topics, tile=tile)
     return jnp.where(vectors.any(1), found.ids[:, 0], -1), found.chords[:, 0]
@@ -38,7 +40,9 @@ def topic_shares(vectors: Array, centroids: Array, n_topics: Any = None, tempera
 
 
 @partial(jax.jit, static_argnames=("n_topics", "n_words"))
-def sample_words(labels: Array, chords: Array, presence: Presence, beta: Any, n_topics: int, n_words: int) -> Sample:
+def sample_words(
+    labels: Array, chords: Array, presence: Presence, beta: Any, n_topics: int, n_words: int
+) -> Sample:
     """Count the words in the ⌊β·size⌋ documents, at least one, that are nearest to each topic's centroid.
 
     A label of −1 is padding. Of documents equally near, the earlier is taken.

@@ -73,7 +73,9 @@ class ProSiT(TopicModel):
         most = self.max_topics or max(_MAX_TOPICS[self.method], self.min_topics)
         return Request(float(self.alpha), self.n_topics, self.min_topics, most)
 
-    def _candidates(self, source: Source, requests: list[Request], every_rung: bool) -> dict[Request, list[Candidate]]:
+    def _candidates(
+        self, source: Source, requests: list[Request], every_rung: bool
+    ) -> dict[Request, list[Candidate]]:
         if self.method == "paper":
             with progress.bar("Climbing"):
                 return paper_candidates(source, requests, self.temperature)
@@ -93,7 +95,9 @@ class ProSiT(TopicModel):
             scores = metrics.score_many(words, documents.corpus, ["c_v"])
             found = [found[int(np.argmax([score["c_v"] for score in scores]))]]
         if self.n_topics not in (None, n_found := found[0].partition.n_topics):
-            cause = "that is the nearest rung" if self.method == "paper" else "there are too few distinct texts"
+            cause = (
+                "that is the nearest rung" if self.method == "paper" else "there are too few distinct texts"
+            )
             warn(f"The model has {n_found} topics, not the {self.n_topics} asked for: {cause}.")
         return self._finish(found[0])
 
@@ -109,16 +113,23 @@ class ProSiT(TopicModel):
             models = sharing[request]
             named = [{"alpha": request.alpha, "beta": model._beta} for model in models]
             if not found:
-                yield from (Cell(cell | {"n_topics": None}, note=_no_rung(request, source.documents)) for cell in named)
+                yield from (
+                    Cell(cell | {"n_topics": None}, note=_no_rung(request, source.documents))
+                    for cell in named
+                )
             for candidate in found:
                 n_topics, labels = candidate.partition[:2]
                 every = candidate.words(source.documents, [cell["beta"] for cell in named], self.method)
                 for model, cell, words in zip(models, named, every, strict=True):
                     model = replace(model, n_topics=n_topics)
-                    yield Cell(cell | {"n_topics": n_topics}, words.top(10), labels, partial(build, model, candidate))
+                    yield Cell(
+                        cell | {"n_topics": n_topics}, words.top(10), labels, partial(build, model, candidate)
+                    )
 
     def _describe(self, documents: Documents, topics: Topics, facts: dict[str, Any], arrays: Any) -> Words:
-        chords = topics.remoteness if facts["method"] == "paper" else documents.chords(topics.labels, len(topics))
+        chords = (
+            topics.remoteness if facts["method"] == "paper" else documents.chords(topics.labels, len(topics))
+        )
         return describe(documents, topics.labels, chords, [facts["beta"]], facts["method"])[0]
 
     def _place(self, texts: Texts, directions: np.ndarray) -> np.ndarray:
@@ -128,12 +139,17 @@ class ProSiT(TopicModel):
             return vote(index.query(directions, POOL), fit.topics.shares, fit.documents.rows)
         centroids, numbers = fit.arrays["centroids"], fit.arrays["numbers"]
         nearest = numbers[index.over(centroids).query(directions, 1).ids[:, 0]]
-        return fit.topics.replay(shares_of(directions, centroids, numbers, fit.options["temperature"], nearest))
+        return fit.topics.replay(
+            shares_of(directions, centroids, numbers, fit.options["temperature"], nearest)
+        )
 
     def _findings(self) -> list[str]:
         facts = self._fit.facts
         sizes = " → ".join(f"{size:,}" for size in [facts["foot"], *facts["sizes"]])
-        return [f"Ladder at α = {self._fit.options['alpha']:g}: {sizes}", f"Words from β = {facts['beta']:g} of each topic"]
+        return [
+            f"Ladder at α = {self._fit.options['alpha']:g}: {sizes}",
+            f"Words from β = {facts['beta']:g} of each topic",
+        ]
 
     @property
     def levels_(self) -> list[Level]:
@@ -152,7 +168,9 @@ class ProSiT(TopicModel):
         """A row for each rung: its `iteration`, the `threshold` that made it, and its `n_points`."""
         facts = self._fit.facts
         iterations = np.arange(len(facts["sizes"])) + 1
-        return pd.DataFrame({"iteration": iterations, "threshold": facts["thresholds"], "n_points": facts["sizes"]})
+        return pd.DataFrame(
+            {"iteration": iterations, "threshold": facts["thresholds"], "n_points": facts["sizes"]}
+        )
 
     def similarities(self, texts: Any, *, embeddings: Any = None) -> np.ndarray:
         """(rows, topics) cosines with the centroids: the rung's for "paper", else the topics' mean vectors.
@@ -163,9 +181,15 @@ class ProSiT(TopicModel):
         if fit.facts["method"] == "paper":
             centroids, homes = fit.arrays["centroids"], fit.topics.homes[fit.arrays["numbers"]]
         else:
-            centroids, homes = fit.documents.sums(fit.topics.labels, self.n_topics_), np.arange(self.n_topics_)
+            centroids, homes = (
+                fit.documents.sums(fit.topics.labels, self.n_topics_),
+                np.arange(self.n_topics_),
+            )
         order, (n_rows, chunks) = np.argsort(homes), self._chunks(texts, embeddings)
-        keys, cosines = fit.documents.index.over(centroids[order]).points, np.zeros((n_rows, self.n_topics_), np.float32)
+        keys, cosines = (
+            fit.documents.index.over(centroids[order]).points,
+            np.zeros((n_rows, self.n_topics_), np.float32),
+        )
         for rows, _, directions in chunks:
             starts = np.searchsorted(homes[order], np.arange(self.n_topics_))
             cosines[rows] = np.maximum.reduceat(directions @ keys.T, starts, axis=1)

@@ -135,7 +135,9 @@ def _distinct(points: Array, n_points: Array) -> Array:
 
     live = jnp.arange(size) < n_points
     order = jnp.lexsort((*map_rows(hashes, n_points, size).T, ~live))
-    repeats = map_rows(lambda at: (at > 0) & (points[order[at]] == points[order[at - 1]]).all(1), n_points, size)
+    repeats = map_rows(
+        lambda at: (at > 0) & (points[order[at]] == points[order[at - 1]]).all(1), n_points, size
+    )
     return live & ~jnp.zeros(size, bool).at[order].set(repeats)
 
 

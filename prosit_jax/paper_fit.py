@@ -45,9 +45,18 @@ def partition(documents: Documents, centroids: np.ndarray) -> Partition:
 
 
 def shares_of(
-    directions: np.ndarray, centroids: np.ndarray, numbers: np.ndarray, temperature: float, nearest: np.ndarray
+    directions: np.ndarray,
+    centroids: np.ndarray,
+    numbers: np.ndarray,
+    temperature: float,
+    nearest: np.ndarray,
 ) -> np.ndarray:
     """The softmax of the cosines, by topic number. `nearest` is each row's topic, which settles a tie."""
     size = bucket(len(directions))
-    every = topic_shares(padded(directions, size), padded(centroids, power_of_two(len(centroids), 64)), len(centroids), temperature)
+    every = topic_shares(
+        padded(directions, size),
+        padded(centroids, power_of_two(len(centroids), 64)),
+        len(centroids),
+        temperature,
+    )
     return favour(np.asarray(every)[: len(directions), np.argsort(numbers)], nearest)

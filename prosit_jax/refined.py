@@ -60,8 +60,12 @@ def project(points: Array, n_points: Any) -> Array:
     if points.shape[1] > WIDTH:
         sample = jnp.where(live[:_SAMPLE], points[:_SAMPLE] - mean, 0)
         start = jnp.pad(sample[:WIDTH], ((0, WIDTH - len(sample[:WIDTH])), (0, 0))).T
-        axes = lax.fori_loop(0, 4, lambda _, axes: jnp.linalg.qr(product(sample.T, product(sample, axes)))[0], start)
-    projected = map_rows(lambda rows: unit(product(points[rows] - mean, axes)), n_points, len(points), 8 * BLOCK)
+        axes = lax.fori_loop(
+            0, 4, lambda _, axes: jnp.linalg.qr(product(sample.T, product(sample, axes)))[0], start
+        )
+    projected = map_rows(
+        lambda rows: unit(product(points[rows] - mean, axes)), n_points, len(points), 8 * BLOCK
+    )
     return jnp.where(live, projected, 0)
 
 
@@ -107,12 +111,16 @@ def _anchored(proposed: Array, labels: Array, fits: Array, n_topics: int) -> Arr
     """A topic that would lose all its points keeps the one that fits it best, and so on if that empties another."""
     rows = jnp.arange(len(labels))
     best = jnp.full(n_topics + 1, -jnp.inf).at[labels].max(fits)
-    anchors = jnp.full(n_topics + 1, len(rows)).at[labels].min(jnp.where(fits == best[labels], rows, len(rows)))
+    anchors = (
+        jnp.full(n_topics + 1, len(rows)).at[labels].min(jnp.where(fits == best[labels], rows, len(rows)))
+    )
 
     def stranded(proposed: Array) -> Array:
         return (anchors[labels] == rows) & ~jnp.zeros(n_topics + 1, bool).at[proposed].set(True)[labels]
 
-    return lax.while_loop(lambda now: stranded(now).any(), lambda now: jnp.where(stranded(now), labels, now), proposed)
+    return lax.while_loop(
+        lambda now: stranded(now).any(), lambda now: jnp.where(stranded(now), labels, now), proposed
+    )
 
 
 @partial(jax.jit, static_argnames=("n_topics", "n_words"))
@@ -140,12 +148,16 @@ def settle(
         return lambda rows: jnp.where(exists, cosines(smoothed[rows], centroids), -jnp.inf)
 
     def by_everything(labels: Array) -> Any:
-        centroids = unit(label_sums(jnp.hstack([smoothed, vectors]), labels, n_topics).reshape(n_topics, 2, -1))
+        centroids = unit(
+            label_sums(jnp.hstack([smoothed, vectors]), labels, n_topics).reshape(n_topics, 2, -1)
+        )
         by_words = _word_evidence(labels, presence, n_topics, n_words)
 
         def score(rows: Array) -> Array:
             weights = graph.weights[rows] / jnp.maximum(graph.weights[rows].sum(1, keepdims=True), 1e-30)
-            votes = jnp.where(labels[graph.ids[rows], None] == jnp.arange(n_topics), weights[..., None], 0).sum(1)
+            votes = jnp.where(
+                labels[graph.ids[rows], None] == jnp.arange(n_topics), weights[..., None], 0
+            ).sum(1)
             scores = options.smoothed * cosines(smoothed[rows], centroids[:, 0])
             scores += options.own * cosines(vectors[rows], centroids[:, 1])
             scores += options.votes * jnp.log(votes + 0.02) + options.words * by_words(rows)

@@ -122,6 +122,15 @@ class Refiner:
         room = power_of_two(n_topics) if n_topics <= 64 else bucket(n_topics, 32)
         start = padded(seeds.labels(n_topics), self.size, room)
         with bar("Settling"):
-            found = settle(start, self.vectors, self.smoothed, self.graph, self.presence, room, self.n_words, self.options)
+            found = settle(
+                start,
+                self.vectors,
+                self.smoothed,
+                self.graph,
+                self.presence,
+                room,
+                self.n_words,
+                self.options,
+            )
             labels, shares = (np.asarray(part)[: self.n_points] for part in found)
         return Settled(labels, favour(shares[:, :n_topics].copy(), labels), self._sums(labels))

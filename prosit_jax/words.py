@@ -19,8 +19,13 @@ _presences: WeakKeyDictionary[Documents, Presence] = WeakKeyDictionary()
 
 def as_presence(held: sparse.csr_array, n_rows: int) -> Presence:
     """A padded `Presence`, sorted by document, for arrays of `n_rows` rows."""
-    size, documents = bucket(held.nnz), np.repeat(np.arange(held.shape[0], dtype=np.int32), np.diff(held.indptr))
-    return jax.device_put(Presence(padded(documents, size, n_rows), padded(held.indices.astype(np.int32), size)))
+    size, documents = (
+        bucket(held.nnz),
+        np.repeat(np.arange(held.shape[0], dtype=np.int32), np.diff(held.indptr)),
+    )
+    return jax.device_put(
+        Presence(padded(documents, size, n_rows), padded(held.indices.astype(np.int32), size))
+    )
 
 
 @partial(jax.jit, static_argnums=(4, 5))
@@ -54,7 +59,11 @@ def describe(
     size, shape = bucket(len(order)), (power_of_two(n_topics, 32), bucket(len(words)))
     if documents not in _presences:
         _presences[documents] = as_presence(documents.presence[order], size)
-    placed = padded(labels[order].astype(np.int32), size, -1), padded(chords[order], size), _presences[documents]
+    placed = (
+        padded(labels[order].astype(np.int32), size, -1),
+        padded(chords[order], size),
+        _presences[documents],
+    )
     counts, described = documents.members(labels, n_topics) @ documents.presence, []
     step = max(1, _CELLS // (shape[0] * shape[1]))
     for start in range(0, len(betas), step):

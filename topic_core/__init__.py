@@ -9,5 +9,6 @@ __getattr__, __all__ = exports(
         "encoders": ["embed"],
         "errors": ["InputError", "TopicWarning"],
         "metrics": [],
+        "vectors": ["distinct_points"],
     },
 )

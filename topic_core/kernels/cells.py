@@ -10,7 +10,16 @@ from jax.sharding import Mesh
 
 from topic_core.kernels.blocks import ceil_div, label_sums, lists_by
 from topic_core.kernels.mesh import SPLIT, WHOLE, sharded
-from topic_core.kernels.neighbours import Neighbours, Shortlist, Tile, decide, empty_shortlist, improve, nearest, unit
+from topic_core.kernels.neighbours import (
+    Neighbours,
+    Shortlist,
+    Tile,
+    decide,
+    empty_shortlist,
+    improve,
+    nearest,
+    unit,
+)
 
 _LLOYD_STEPS = 8
 

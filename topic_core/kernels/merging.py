@@ -59,7 +59,9 @@ def merge_tree(sums: Array, n_clusters: Any) -> Merges:
         )
         one = forest.least.argmin()
         a, b = jnp.minimum(one, forest.partners[one]), jnp.maximum(one, forest.partners[one])
-        merges = Merges(*(log.at[number].set(x) for log, x in zip(merges, (a, b, forest.least[one]), strict=True)))
+        merges = Merges(
+            *(log.at[number].set(x) for log, x in zip(merges, (a, b, forest.least[one]), strict=True))
+        )
         total = forest.lengths[a] * forest.directions[a] + forest.lengths[b] * forest.directions[b]
         forest = _Forest(
             forest.directions.at[a].set(unit(total)),
@@ -72,7 +74,9 @@ def merge_tree(sums: Array, n_clusters: Any) -> Merges:
         return _refresh(forest, a), merges
 
     nobody, nothing = jnp.zeros(size, jnp.int32), jnp.zeros(size, jnp.float32)
-    forest = _Forest(unit(sums), jnp.linalg.norm(sums, axis=1), alive, jnp.where(alive, nothing, jnp.inf), nobody, alive)
+    forest = _Forest(
+        unit(sums), jnp.linalg.norm(sums, axis=1), alive, jnp.where(alive, nothing, jnp.inf), nobody, alive
+    )
     return lax.fori_loop(0, n_clusters - 1, merge, (forest, Merges(nobody, nobody, nothing)))[1]
 
 

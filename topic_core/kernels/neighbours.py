@@ -67,7 +67,9 @@ def cosines(queries: Array, keys: Array) -> Array:
 
 
 def empty_shortlist(n_queries: int, places: int) -> Shortlist:
-    return Shortlist(jnp.zeros((n_queries, places), jnp.int32), jnp.full((n_queries, places), NONE, "float32"))
+    return Shortlist(
+        jnp.zeros((n_queries, places), jnp.int32), jnp.full((n_queries, places), NONE, "float32")
+    )
 
 
 def _tile_cosines(queries: Array, keys: Array, start: Any, stop: Any, width: int) -> tuple[Array, Array]:
@@ -88,7 +90,9 @@ def improve(best: Shortlist, queries: Array, keys: Array, start: Any, stop: Any,
             # top_k is slow and max is not. The best keys lie in the strides with the best maxima.
             strides = found.reshape(len(found), _STRIDE, -1)
             leading = lax.top_k(strides.max(1), places)[1]
-            columns = (leading[:, None] + strides.shape[2] * jnp.arange(_STRIDE)[:, None]).reshape(len(found), -1)
+            columns = (leading[:, None] + strides.shape[2] * jnp.arange(_STRIDE)[:, None]).reshape(
+                len(found), -1
+            )
             found = jnp.take_along_axis(found, columns, 1, mode="promise_in_bounds")
         top, at = lax.top_k(jnp.hstack([best.cosines, found]), places)
         return Shortlist(jnp.take_along_axis(jnp.hstack([best.ids, first + columns]), at, 1), top)
@@ -97,7 +101,13 @@ def improve(best: Shortlist, queries: Array, keys: Array, start: Any, stop: Any,
 
 
 def shortlist(
-    queries: Array, keys: Array, n_queries: Any, n_keys: Any, places: int, tile: Tile, mesh: Mesh | None = None
+    queries: Array,
+    keys: Array,
+    n_queries: Any,
+    n_keys: Any,
+    places: int,
+    tile: Tile,
+    mesh: Mesh | None = None,
 ) -> Shortlist:
     """The keys with the highest products, for the first `n_queries` rows, among the first `n_keys`."""
 
@@ -113,7 +123,9 @@ def count_above(points: Array, n_points: Any, floor: Array, tile: Tile, mesh: Me
 
     def count(rows: Array) -> Array:
         def visit(number: Array, total: Array) -> Array:
-            return total + (_tile_cosines(points[rows], points, number * width, n_points, width)[1] > floor).sum(1)
+            return total + (
+                _tile_cosines(points[rows], points, number * width, n_points, width)[1] > floor
+            ).sum(1)
 
         total = lax.fori_loop(0, ceil_div(n_points, width), visit, jnp.zeros(len(rows), jnp.int32))
         return jnp.where(rows < n_points, total, 0)

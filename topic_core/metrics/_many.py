@@ -41,7 +41,7 @@ def score_many(
         only_matching_texts: For each set, leave out the texts that hold none of its words.
         word_vectors: As in `weco`. Giving them adds "weco" to the measures.
     """
-    names = _read_measures(measures, word_vectors is not None)
+    names = read_measures(measures, word_vectors is not None)
     windows = choose_windows([name for name in names if name in COUNTED], window)
     if not is_ordered(topic_sets):
         raise InputError(f"topic_sets must be a list of topic sets, not {type(topic_sets).__name__}.")
@@ -72,7 +72,7 @@ def score_many(
     return [{name: score(name, index) for name in names} for index in range(len(lists))]
 
 
-def _read_measures(measures: Iterable[str], has_vectors: bool) -> list[str]:
+def read_measures(measures: Iterable[str], has_vectors: bool) -> list[str]:
     if not is_ordered(measures):
         raise InputError(f"measures must be a list of names, not {measures!r}.")
     names = list(measures)

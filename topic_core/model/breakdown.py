@@ -16,7 +16,9 @@ _MOST_PERIODS = 40
 
 def _check_length(name: str, values: pd.Series, labels: np.ndarray) -> None:
     if len(values) != len(labels):
-        raise InputError(f"There are {len(values):,} {name} for {len(labels):,} fitted rows; each row needs one.")
+        raise InputError(
+            f"There are {len(values):,} {name} for {len(labels):,} fitted rows; each row needs one."
+        )
 
 
 def _suitable_period(dates: pd.Series) -> str:
@@ -52,8 +54,12 @@ def over_time(
     period = _suitable_period(dates[dated]) if period is None else period
     check_choice("period", period, PERIODS)
     table = _table("Period", dates[dated].dt.to_period(PERIODS[period]).dt.start_time, labels[dated], names)
-    every = pd.MultiIndex.from_product([table["Period"].unique(), range(len(names))], names=["Period", "Topic"])
-    table = table.drop(columns="Name").set_index(["Period", "Topic"]).reindex(every, fill_value=0).reset_index()
+    every = pd.MultiIndex.from_product(
+        [table["Period"].unique(), range(len(names))], names=["Period", "Topic"]
+    )
+    table = (
+        table.drop(columns="Name").set_index(["Period", "Topic"]).reindex(every, fill_value=0).reset_index()
+    )
     table.insert(2, "Name", np.array(names, object)[table["Topic"]])
     table.attrs["period"] = period
     return table

@@ -51,7 +51,9 @@ class Documents:
     def sums(self, labels: np.ndarray, n_topics: int) -> np.ndarray:
         """The sum of each topic's unit vectors, added in canonical order."""
         cells = labels[self.order], self.places[self.order]
-        copies = sparse.csr_array((np.ones(len(self.order), np.float32), cells), (n_topics, len(self.index.points)))
+        copies = sparse.csr_array(
+            (np.ones(len(self.order), np.float32), cells), (n_topics, len(self.index.points))
+        )
         return copies @ self.index.points
 
     def centred_sums(self, labels: np.ndarray, n_topics: int) -> np.ndarray:
@@ -65,7 +67,9 @@ class Documents:
         centres = sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-30)
         for start in range(0, len(self.order), 4096):
             rows = self.order[start : start + 4096]
-            chords[rows] = np.linalg.norm(self.index.points[self.places[rows]] - centres[labels[rows]], axis=1)
+            chords[rows] = np.linalg.norm(
+                self.index.points[self.places[rows]] - centres[labels[rows]], axis=1
+            )
         return chords
 
 
@@ -80,7 +84,9 @@ class Reader:
 
     def tokens(self, texts: Texts) -> Corpus:
         if self.lacks_tokenizer and texts.given is None:
-            raise InputError("This model was fitted with your own tokeniser. Pass it: load(folder, tokenizer=...).")
+            raise InputError(
+                "This model was fitted with your own tokeniser. Pass it: load(folder, tokenizer=...)."
+            )
         return self.vocabulary.read(texts, self.tokenizer)
 
     def vectors(self, texts: Texts, mesh: Mesh | None, cache: Any) -> np.ndarray:
@@ -94,13 +100,21 @@ class Reader:
 
 
 def learn_reader(
-    texts: Texts, embeddings: Any, encoder: Any, default: str, words: WordOptions, mesh: Mesh | None, cache: Any
+    texts: Texts,
+    embeddings: Any,
+    encoder: Any,
+    default: str,
+    words: WordOptions,
+    mesh: Mesh | None,
+    cache: Any,
 ) -> tuple[Reader, Corpus, np.ndarray]:
     """The reader, and the texts' tokens and vectors. Supplied vectors are checked before any work."""
     chosen: Encoder | None = Encoder(default if encoder is None else encoder)
     vectors = None if embeddings is None else as_vectors(embeddings, len(texts))
     if texts.blank.all():
-        raise InputError(f"There is nothing to fit: at least one text is needed, and {len(texts)} are all empty.")
+        raise InputError(
+            f"There is nothing to fit: at least one text is needed, and {len(texts)} are all empty."
+        )
     vocabulary, corpus = words.learn(texts)
     assert chosen is not None
     if vectors is None:
@@ -121,7 +135,9 @@ def filled_rows(texts: Texts, vectors: np.ndarray) -> np.ndarray:
     blank, zero = texts.blank, ~vectors.any(axis=1)
     if n_empty := int((blank | zero).sum()):
         n_zero = n_empty - int(blank.sum())
-        cause = f" ({n_zero:,} with a text but an all-zero vector, as when no word is known)" if n_zero else ""
+        cause = (
+            f" ({n_zero:,} with a text but an all-zero vector, as when no word is known)" if n_zero else ""
+        )
         warn(
             f"{n_empty:,} of {len(texts):,} rows {'is' if n_empty == 1 else 'are'} empty{cause}. "
             "Such a row keeps its place, with topic -1."

@@ -12,6 +12,7 @@ from topic_core import __version__, metrics, progress, storage
 from topic_core.encoders.encoder import DEFAULT_ENCODER
 from topic_core.errors import InputError, check_number
 from topic_core.kernels.mesh import describe
+from topic_core.metrics._many import read_measures
 from topic_core.model.documents import Documents, Reader, filled_rows, learn_reader
 from topic_core.model.fitted import Fitted, pack, unpack
 from topic_core.model.grid import Cell, Grid, combinations
@@ -67,10 +68,14 @@ class TopicModel(Views, Options):
         encoder, min_count = self._defaults(texts)
         progress.note(f"Running on {describe(mesh)}.")
         words = self._word_options(min_count)
-        reader, corpus, vectors = learn_reader(texts, embeddings, self.encoder, encoder, words, mesh, self.cache)
+        reader, corpus, vectors = learn_reader(
+            texts, embeddings, self.encoder, encoder, words, mesh, self.cache
+        )
         filled = filled_rows(texts, vectors)
         if not len(filled):
-            raise InputError("There is nothing to fit: at least one text needs a vector that is not all zeros.")
+            raise InputError(
+                "There is nothing to fit: at least one text needs a vector that is not all zeros."
+            )
         places = np.full(len(texts), -1, np.int32)
         rows, places[filled] = distinct_rows(vectors, filled)
         index = Index(directions_of(vectors, rows), mesh, tile)
@@ -94,7 +99,9 @@ class TopicModel(Views, Options):
             "devices": describe(documents.index.mesh),
         }
         words = self._describe(documents, topics, facts, learnt.arrays)
-        self._fitted = Fitted(self._plain_options(), source.reader, documents, topics, words, facts, learnt.arrays)
+        self._fitted = Fitted(
+            self._plain_options(), source.reader, documents, topics, words, facts, learnt.arrays
+        )
         return self
 
     def fit(self, texts: Any, y: Any = None, *, embeddings: Any = None) -> Self:
@@ -113,7 +120,9 @@ class TopicModel(Views, Options):
     def fit_transform(self, texts: Any, y: Any = None, *, embeddings: Any = None) -> np.ndarray:
         return self.fit(texts, embeddings=embeddings).doc_topic_.copy()
 
-    def _chunks(self, given: Any, embeddings: Any) -> tuple[int, Iterator[tuple[np.ndarray, Texts, np.ndarray]]]:
+    def _chunks(
+        self, given: Any, embeddings: Any
+    ) -> tuple[int, Iterator[tuple[np.ndarray, Texts, np.ndarray]]]:
         """The number of new rows, and those that are not empty: their numbers, texts and unit vectors."""
         index, texts = self._fit.documents.index, as_texts(given)
         width = index.points.shape[1]
@@ -190,7 +199,7 @@ class TopicModel(Views, Options):
         measures = measures if isinstance(measures, str) else list(measures)
         for chosen in settings:
             replace(self, **chosen)._check()
-        metrics.check_measures(measures, word_vectors)
+        read_measures(measures, word_vectors is not None)
         if labels is not None and len(labels) != len(texts):
             raise InputError(f"There are {len(labels):,} labels for {len(texts):,} texts.")
         with progress.reporting(self.verbose):
@@ -199,10 +208,17 @@ class TopicModel(Views, Options):
             found = [cell.top_words for cell in cells if cell.top_words is not None]
             counted = source.documents.corpus if reference is None else reference
             extras = {"word_vectors": word_vectors, "only_matching_texts": only_matching_texts}
-            return Grid(cells, metrics.score_many(found, counted, measures, **extras) if found else [], labels)
+            return Grid(
+                cells, metrics.score_many(found, counted, measures, **extras) if found else [], labels
+            )
 
     def evaluate(
-        self, reference: Any = None, measures: Iterable[str] = metrics.MEASURES, *, n: int = 10, **options: Any
+        self,
+        reference: Any = None,
+        measures: Iterable[str] = metrics.MEASURES,
+        *,
+        n: int = 10,
+        **options: Any,
     ) -> dict[str, float]:
         """`metrics.score_many` of each topic's `n` top words, in `reference` or else in the fitted texts."""
         counted = self._fit.documents.corpus if reference is None else reference
@@ -211,7 +227,9 @@ class TopicModel(Views, Options):
     def _regroup(self, groups: np.ndarray) -> Self:
         fit = self._fit
         topics = fit.topics.merged(np.unique(groups, return_inverse=True)[1], fit.options["min_confidence"])
-        self._fitted = replace(fit, topics=topics, words=self._describe(fit.documents, topics, fit.facts, fit.arrays))
+        self._fitted = replace(
+            fit, topics=topics, words=self._describe(fit.documents, topics, fit.facts, fit.arrays)
+        )
         return self
 
     def merge_topics(self, topics: Sequence[Any]) -> Self:
@@ -241,13 +259,17 @@ class TopicModel(Views, Options):
         for topic, name in names.items():
             self._check_topic(topic)
             if name is not None and not (isinstance(name, str) and name.strip()):
-                raise InputError(f"The name of topic {topic} must be a string that is not blank, not {name!r}.")
+                raise InputError(
+                    f"The name of topic {topic} must be a string that is not blank, not {name!r}."
+                )
         every = {**self._fit.topics.names, **names}
         kept = {int(topic): name for topic, name in every.items() if name is not None}
         self._fitted = replace(self._fit, topics=replace(self._fit.topics, names=kept))
         return self
 
-    def find_topics(self, query: str, top_n: int = 5, *, embedding: Any = None) -> tuple[list[int], list[float]]:
+    def find_topics(
+        self, query: str, top_n: int = 5, *, embedding: Any = None
+    ) -> tuple[list[int], list[float]]:
         """The topics nearest to a query, and their scores.
 
         The score is the cosine with the topic's mean vector. A model that has no encoder, and is given no
@@ -285,7 +307,8 @@ class TopicModel(Views, Options):
             f"Words: {len(documents.corpus.words):,} distinct, language {fit.reader.vocabulary.language}",
             f"Vectors: {source}, {documents.index.points.shape[1]} dimensions, {search} neighbours",
             *self._findings(),
-            *[f"Merged after the fit, from {len(fit.topics.homes)} topics"] * (len(fit.topics.homes) > self.n_topics_),
+            *[f"Merged after the fit, from {len(fit.topics.homes)} topics"]
+            * (len(fit.topics.homes) > self.n_topics_),
             f"Ran on {fit.facts['devices']} with " + ", ".join(map(" ".join, fit.facts["versions"].items())),
         ]
         return "\n".join(lines)

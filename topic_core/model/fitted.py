@@ -100,4 +100,6 @@ def unpack(
         names={topic: name for topic, name in enumerate(content["names"]) if name is not None},
     )
     ranked = Words(arrays["words.components"], Corpus(words, **section("ranking", arrays)))
-    return Fitted(content["options"], reader, documents, topics, ranked, content["facts"], section("method", arrays))
+    return Fitted(
+        content["options"], reader, documents, topics, ranked, content["facts"], section("method", arrays)
+    )

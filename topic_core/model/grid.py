@@ -26,7 +26,9 @@ def combinations(axes: Mapping[str, Any], allowed: Collection[str]) -> list[dict
         check_choice("A grid's axis", name, allowed)
         several = isinstance(values, Iterable) and not isinstance(values, str) and np.ndim(values) > 0
         listed = list(values) if several or isinstance(values, set) else [values]
-        lists[name] = list(dict.fromkeys(value.item() if hasattr(value, "item") else value for value in listed))
+        lists[name] = list(
+            dict.fromkeys(value.item() if hasattr(value, "item") else value for value in listed)
+        )
         if not lists[name]:
             raise InputError(f"The grid's axis {name} has no values.")
     return [dict(zip(lists, choice, strict=True)) for choice in product(*lists.values())]

@@ -67,11 +67,15 @@ class Options(BaseEstimator):
         if self.tile_size is not None:
             check_number("tile_size", self.tile_size, 1, whole=True)
         if self.devices is not None and not (isinstance(self.devices, Collection) and len(self.devices)):
-            raise InputError(f"devices must be a list of JAX devices, such as jax.devices(), not {self.devices!r}.")
+            raise InputError(
+                f"devices must be a list of JAX devices, such as jax.devices(), not {self.devices!r}."
+            )
 
     def _word_options(self, default_count: int) -> WordOptions:
         chosen = {option.name: getattr(self, option.name) for option in fields(WordOptions)}
-        return WordOptions(**chosen | {"min_count": default_count if self.min_count is None else self.min_count})
+        return WordOptions(
+            **chosen | {"min_count": default_count if self.min_count is None else self.min_count}
+        )
 
     def _hardware(self) -> tuple[Mesh | None, Tile]:
         mesh = device_mesh(self.devices)

@@ -53,7 +53,10 @@ class Views:
     def topic_names_(self) -> list[str]:
         """The name that the user set, or else the topic's first three words."""
         names = self._fit.topics.names
-        return [names.get(topic, ", ".join(words) or "(no words)") for topic, words in enumerate(self.top_words(3))]
+        return [
+            names.get(topic, ", ".join(words) or "(no words)")
+            for topic, words in enumerate(self.top_words(3))
+        ]
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The vocabulary."""
@@ -86,7 +89,9 @@ class Views:
     def get_representative_docs(self, topic: int | None = None, n: int = 3) -> Any:
         """The `n` most typical distinct texts: a list for one topic, or a dict of lists for all."""
         texts = self._fit.documents.texts
-        found = {number: [texts[row] for row in rows] for number, rows in enumerate(self._representative_rows(n))}
+        found = {
+            number: [texts[row] for row in rows] for number, rows in enumerate(self._representative_rows(n))
+        }
         if topic is None:
             return found
         self._check_topic(topic)
@@ -114,7 +119,9 @@ class Views:
         """
         labels = self.labels_
         if docs is not None and len(docs) != len(labels):
-            raise InputError(f"The model was fitted on {len(labels):,} rows, not {len(docs):,}. Use predict for new ones.")
+            raise InputError(
+                f"The model was fitted on {len(labels):,} rows, not {len(docs):,}. Use predict for new ones."
+            )
         typical = [row for rows in self._representative_rows(3) for row in rows]
         return pd.DataFrame(
             {
@@ -132,11 +139,18 @@ class Views:
 
         A node under `n_topics_` is a topic; each merge makes the next node.
         """
-        nodes, counts = list(range(self.n_topics_)), np.bincount(self.labels_ + 1, minlength=self.n_topics_ + 1)[1:]
+        nodes, counts = (
+            list(range(self.n_topics_)),
+            np.bincount(self.labels_ + 1, minlength=self.n_topics_ + 1)[1:],
+        )
         members, rows = [[topic] for topic in nodes], []
-        for parent, (kept, absorbed, loss) in enumerate(Tree.of(self._fit.topics.sums).steps(), self.n_topics_):
+        for parent, (kept, absorbed, loss) in enumerate(
+            Tree.of(self._fit.topics.sums).steps(), self.n_topics_
+        ):
             members[kept] = sorted(members[kept] + members[absorbed])
-            rows.append((parent, nodes[kept], nodes[absorbed], loss, counts[members[kept]].sum(), members[kept]))
+            rows.append(
+                (parent, nodes[kept], nodes[absorbed], loss, counts[members[kept]].sum(), members[kept])
+            )
             nodes[kept] = parent
         return pd.DataFrame(rows, columns=["Parent", "Left", "Right", "Loss", "Count", "Topics"])
 
