@@ -14,11 +14,11 @@ from topic_core.errors import InputError, check_number
 from topic_core.kernels.mesh import describe
 from topic_core.metrics._many import read_measures
 from topic_core.model.documents import Documents, Reader, filled_rows, learn_reader
+from topic_core.model.figures import Figures
 from topic_core.model.fitted import Fitted, pack, unpack
 from topic_core.model.grid import Cell, Grid, combinations
 from topic_core.model.options import OWN, Options
 from topic_core.model.topics import Learnt, Topics, Tree, Words, confident, favour
-from topic_core.model.views import Views
 from topic_core.search import Index, exact_limit
 from topic_core.text.texts import Texts, as_texts
 from topic_core.vectors import as_vectors, directions_of, distinct_rows
@@ -35,7 +35,7 @@ class Source:
     vectors: np.ndarray
 
 
-class TopicModel(Views, Options):
+class TopicModel(Figures, Options):
     """The base of `ProSiT` and `DESTM`."""
 
     method: str

@@ -1,0 +1,75 @@
+// The panels of one topic and of one group.
+
+const pair = (left, right) => element("div", { className: "pair" }, left, element("small", {}, right));
+
+function sparkline({ hours }, shares) {
+  const svg = (tag, attributes) => {
+    const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+    for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+    return made;
+  };
+  const [span, peak] = [hours.at(-1) - hours[0], Math.max(...shares) || 1];
+  const points = shares.map((share, i) => `${(100 * (hours[i] - hours[0])) / span},${100 - (100 * share) / peak}`).join(" ");
+  const chart = svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": "true" });
+  chart.append(svg("path", { d: `M0,100 ${points} 100,100Z` }), svg("polyline", { points }));
+  return chart;
+}
+
+function trendOf(trends, id) {
+  if (!trends || trends.names.length < 2) return [];
+  const shares = trends.counts[id].map((count, i) => count / trends.totals[i]);
+  const peak = shares.indexOf(Math.max(...shares));
+  const verdict = trends.growing.includes(id) ? ": growing" : trends.shrinking.includes(id) ? ": shrinking" : "";
+  return [
+    element("h3", {}, `Share by ${trends.period}${verdict}`),
+    sparkline(trends, shares),
+    pair(element("small", {}, trends.names[0]), trends.names.at(-1)),
+    element("p", { className: "note" }, `Highest in ${trends.names[peak]}, at ${percent(shares[peak])}.`),
+  ];
+}
+
+function groupsOf(groups, id) {
+  if (!groups?.byTopic[id].length) return [];
+  const line = ({ group, count }) =>
+    pair(element("span", { dir: "auto" }, groups.names[group]), `${number(count)} · ${percent(count / groups.sizes[group])} of the group`);
+  return [element("h3", {}, "Groups with most of it"), ...groups.byTopic[id].map(line)];
+}
+
+function showTopic({ topics, trends, groups }, id, search) {
+  const topic = topics[id];
+  const panel = byId("detail");
+  const word = (text) =>
+    element("button", { dir: "auto", title: "Search this topic for it", onclick: () => search({ query: text, topic: id }) }, text);
+  panel.style.setProperty("--colour", topic.colour);
+  panel.replaceChildren(
+    element("p", { className: "eyebrow" }, `Topic ${id} · ${counted(topic.count, "document")} · ${percent(topic.share)}`),
+    element("h2", { dir: "auto" }, topic.name),
+    element("div", { className: "chips" }, ...topic.words.map(word)),
+    element("h3", {}, "Typical documents"),
+    element("ul", { className: "examples" }, ...topic.examples.map((text) => element("li", { dir: "auto" }, text))),
+    element("button", { className: "link", id: "read-topic", onclick: () => search({ topic: id }) }, "Read more of this topic"),
+    ...trendOf(trends, id),
+    ...groupsOf(groups, id),
+    ...(topic.near.length ? [element("h3", {}, "Similar topics")] : []),
+    ...topic.near.map((other) => topicButton(topics, other, percent(topics[other].share))),
+  );
+  panel.scrollTop = 0;
+}
+
+function groupOptions(groups) {
+  const options = groups.names.map((name, id) => new Option(`${name} (${number(groups.sizes[id])})`, id));
+  return options.sort((a, b) => a.text.localeCompare(b.text, undefined, { numeric: true }));
+}
+
+function setUpGroups({ topics, groups }, search) {
+  const menu = byId("group");
+  menu.append(...groupOptions(groups));
+  menu.value = 0;
+  menu.onchange = () => {
+    const line = ({ group, topic, count, lift }) =>
+      topicButton(topics, topic, `${percent(count / groups.sizes[group])} · ${lift.toFixed(1)}×`);
+    byId("group-topics").replaceChildren(...groups.byGroup[menu.value].map(line));
+  };
+  menu.onchange();
+  byId("read-group").onclick = () => search({ group: menu.value });
+}
