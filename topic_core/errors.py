@@ -2,9 +2,13 @@
 
 import math
 import numbers
+import re
 import warnings
 from collections.abc import Collection
 from typing import Any
+
+# Control characters, line ends, and the marks that reverse the direction of writing.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 class InputError(ValueError):
@@ -17,6 +21,11 @@ class TopicWarning(UserWarning):
 
 def warn(message: str) -> None:
     warnings.warn(message, TopicWarning, stacklevel=3)
+
+
+def printable(text: str) -> str:
+    """One line, in which whatever a terminal would obey is spelled out, as in `\\x1b`."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def check_number(

@@ -7,6 +7,8 @@ from contextvars import ContextVar
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from topic_core.errors import printable
+
 _console: ContextVar[Console | None] = ContextVar("console", default=None)
 
 
@@ -19,9 +21,19 @@ def reporting(on: bool = True) -> Iterator[None]:
         _console.reset(token)
 
 
+@contextmanager
+def silence() -> Iterator[None]:
+    """Show nothing at all, as on every host but the first."""
+    token = _console.set(Console(quiet=True))
+    try:
+        yield
+    finally:
+        _console.reset(token)
+
+
 def note(message: str, *, always: bool = False) -> None:
     if console := _console.get() or (Console(stderr=True) if always else None):
-        console.print(message, markup=False, highlight=False, emoji=False, soft_wrap=True)
+        console.print(printable(message), markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 @contextmanager

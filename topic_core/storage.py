@@ -9,9 +9,10 @@ import os
 import uuid
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import IO, Any
 
 import numpy as np
@@ -108,15 +109,18 @@ def cache_folder() -> Path:
     return Path(os.environ.get("TOPIC_CACHE_DIR") or home / "prosit-destm")
 
 
-def cached_array(path: Path, compute: Callable[[], np.ndarray]) -> tuple[np.ndarray, bool]:
-    """The array, and whether it came from the file. A missing or damaged file is written anew."""
+def recall(path: Path) -> np.ndarray | None:
+    """A cached array, or None if its file is missing or damaged."""
     try:
-        return np.load(path, allow_pickle=False), True
-    except (OSError, ValueError, EOFError):
-        array = compute()
+        return np.load(path, allow_pickle=False)
+    except (OSError, ValueError, EOFError, TokenError):
+        return None
+
+
+def remember(path: Path, array: np.ndarray) -> None:
+    """A cache that cannot be written costs a warning, not the run."""
     try:
         with replacing(path) as file:
             np.save(file, array)
     except OSError as error:
         warn(f"Vectors are not being cached in {path.parent}: {error.strerror}.")
-    return array, False

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
+from jax.experimental import multihost_utils
 from jax.sharding import Mesh
 
 from topic_core.encoders.checkpoint import open_checkpoint, read_weights
@@ -15,7 +16,7 @@ from topic_core.errors import warn
 from topic_core.kernels.mesh import SPLIT, device_count, fetch, on_cpu, place
 from topic_core.kernels.transformer import Packed, forward
 from topic_core.progress import bar, note
-from topic_core.storage import cached_array
+from topic_core.storage import recall, remember
 from topic_core.text.texts import Texts
 
 _CHUNK = 4096  # distinct texts per cache file, and so the most that an interruption costs
@@ -76,12 +77,24 @@ class Transformer:
     def _recall(
         self, sequences: list[list[int]], cache: Path | None, advance: Callable[[int], None]
     ) -> tuple[np.ndarray, bool]:
-        if cache is None:
-            return self._run(sequences, advance), False
-        name = hashlib.sha256(self.identity + repr(sequences).encode()).hexdigest()[:32]
-        vectors, was_cached = cached_array(cache / f"{name}.npy", lambda: self._run(sequences, advance))
-        advance(len(sequences) * was_cached)
-        return vectors, was_cached
+        path = kept = None
+        if cache is not None:
+            name = hashlib.sha256(self.identity + repr(sequences).encode()).hexdigest()[:32]
+            kept = recall(path := cache / f"{name}.npy")
+        if self._on_every_host(kept is not None and kept.shape == (len(sequences), self.width)):
+            assert kept is not None
+            advance(len(sequences))
+            return kept, True
+        vectors = self._run(sequences, advance)
+        if path is not None:
+            remember(path, vectors)
+        return vectors, False
+
+    def _on_every_host(self, holds: bool) -> bool:
+        """Hosts encode together, so one that skipped a chunk alone would leave the others waiting."""
+        if self.mesh is None or not self.mesh.is_multi_process:
+            return holds
+        return bool(multihost_utils.process_allgather(np.bool_(holds)).all())
 
     def _run(self, sequences: Sequence[Sequence[int]], advance: Callable[[int], None]) -> np.ndarray:
         vectors = np.zeros((len(sequences), self.width), np.float32)

@@ -44,7 +44,7 @@ def check_is_text(data: bytes, name: str, encoding: str | None = None) -> None:
     for signature, description in SIGNATURES.items():
         if data.startswith(signature):
             raise InputError(f"{name} is {description}.")
-    head = data[:HEAD].decode(_known(encoding) or _wide_encoding(data) or "latin-1", "replace")
+    head = data[:HEAD].decode(_known(encoding) or wide_encoding(data) or "latin-1", "replace")
     # Random bytes are one tenth control characters. A text may hold a few, left by an export.
     if len(CONTROLS.findall(head)) > max(2, len(head) // 20):
         raise InputError(f"{name} is a binary file, not text. If it is text, pass --encoding.")
@@ -52,7 +52,7 @@ def check_is_text(data: bytes, name: str, encoding: str | None = None) -> None:
 
 def decode(data: bytes, name: str, encoding: str | None, notes: list[str]) -> str:
     check_is_text(data, name, encoding)
-    encoding = encoding or _wide_encoding(data)
+    encoding = encoding or wide_encoding(data)
     try:
         text = data.decode(encoding or "utf-8")
     except UnicodeError as error:
@@ -73,7 +73,7 @@ def _known(encoding: str | None) -> str | None:
     return encoding
 
 
-def _wide_encoding(data: bytes) -> str | None:
+def wide_encoding(data: bytes) -> str | None:
     for mark, encoding in MARKS.items():
         if data.startswith(mark):
             return encoding

@@ -1,9 +1,11 @@
 """CSV files that are safe to open in a spreadsheet."""
 
 from pathlib import Path
+from typing import TextIO
 
 import pandas as pd
 
+from topic_core.errors import printable
 from topic_core.files.cells import STRING
 
 FORMULA = r"[=+\-@\t\r\n＝＋－＠]"
@@ -15,10 +17,23 @@ def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
 
     A cell or name that a spreadsheet would run as a formula gets an apostrophe in front. Numbers do not.
     """
+    # Without the byte-order mark, Excel reads UTF-8 in the system's legacy encoding.
+    _defused(frame).to_csv(path, index=False, encoding="utf-8-sig", lineterminator="\r\n")
+
+
+def print_csv(frame: pd.DataFrame, stream: TextIO) -> None:
+    """`write_csv` to an open stream, with no byte-order mark. A terminal is sent no control characters."""
+    table = _defused(frame)
+    if stream.isatty():
+        table = table.astype(STRING).fillna("").map(printable).rename(columns=printable)
+    table.to_csv(stream, index=False, lineterminator="\r\n")
+    stream.flush()
+
+
+def _defused(frame: pd.DataFrame) -> pd.DataFrame:
     columns = {index: _as_text(frame.iloc[:, index]) for index in range(frame.shape[1])}
     names = _as_text(pd.Series(list(frame.columns), dtype=object)).tolist()
-    # Without the byte-order mark, Excel reads UTF-8 in the system's legacy encoding.
-    pd.DataFrame(columns).to_csv(path, header=names, index=False, encoding="utf-8-sig", lineterminator="\r\n")
+    return pd.DataFrame(columns).set_axis(names, axis=1)
 
 
 def _as_text(column: pd.Series) -> pd.Series:

@@ -53,8 +53,8 @@ class WordOptions:
 
     def learn(self, texts: Texts) -> tuple[Vocabulary, Corpus]:
         corpus = _all_tokens(texts, self.tokenizer)
-        language = detect_language(corpus) if self.language == "auto" else language_code(self.language)
-        stopped = self._stopped(language, own_tokens=texts.given is not None or self.tokenizer is not None)
+        language = self.language_of(corpus)
+        stopped = self.stopped(language, own_tokens=texts.given is not None or self.tokenizer is not None)
         phrases = _find_phrases(corpus, stopped) if self.phrases else frozenset()
         corpus = _join(corpus, phrases)
         counts = np.bincount(corpus.tokens, minlength=len(corpus.words))
@@ -66,7 +66,10 @@ class WordOptions:
         words = tuple(compress(corpus.words, keep))
         return Vocabulary(words, phrases, language), corpus.restrict(words)
 
-    def _stopped(self, language: str, own_tokens: bool) -> frozenset[str]:
+    def language_of(self, corpus: Corpus) -> str:
+        return detect_language(corpus) if self.language == "auto" else language_code(self.language)
+
+    def stopped(self, language: str, own_tokens: bool) -> frozenset[str]:
         extra = frozenset(() if self.stop_words is None else self.stop_words)
         if own_tokens:  # used as given, unless the user asks otherwise
             return extra if self.language == "auto" else extra | stop_words_of(language)
@@ -97,12 +100,13 @@ def _find_phrases(corpus: Corpus, stopped: frozenset[str]) -> frozenset[tuple[st
     )
 
 
-def _join(corpus: Corpus, phrases: frozenset[tuple[str, str]]) -> Corpus:
-    def joined(words: Sequence[str]) -> Iterator[str]:
-        at = 0
-        while at < len(words):
-            length = 2 if tuple(words[at : at + 2]) in phrases else 1
-            yield "_".join(words[at : at + length])
-            at += length
+def join_phrases(words: Sequence[str], phrases: frozenset[tuple[str, str]]) -> Iterator[str]:
+    at = 0
+    while at < len(words):
+        length = 2 if tuple(words[at : at + 2]) in phrases else 1
+        yield "_".join(words[at : at + length])
+        at += length
 
-    return Corpus.from_tokens(list(joined(words)) for words in corpus) if phrases else corpus
+
+def _join(corpus: Corpus, phrases: frozenset[tuple[str, str]]) -> Corpus:
+    return Corpus.from_tokens(list(join_phrases(words, phrases)) for words in corpus) if phrases else corpus

@@ -1,0 +1,196 @@
+"""The commands and their own flags. Each imports its work only when it runs."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from topic_core import __version__
+from topic_core.commands import terminal
+from topic_core.commands.flags import Breakdown, Machine, Program, Reading, Scoring, flag
+from topic_core.commands.parser import add_command
+
+
+def _argument(text: str, metavar: str) -> Any:
+    return typer.Argument(help=text, metavar=metavar, show_default=False)
+
+
+File = Annotated[str, _argument("A table, a text a line, a folder, hf://name, or - for a pipe.", "FILE")]
+Saved = Annotated[Path, _argument("A folder that fit or grid wrote, or a saved model.", "DIR")]
+Out = Annotated[Path, flag("The folder for the results.", "DIR")]
+Copy = Annotated[Path | None, flag("A folder for the changed results.", "DIR")]
+Overwrite = Annotated[bool, flag("Replace earlier results.", name="--overwrite")]
+InPlace = Annotated[bool, flag("Replace earlier results; without --out, those in DIR.", name="--overwrite")]
+Embeddings = Annotated[Path | None, flag("A vector for each row, in place of the encoder's.", "X.npy")]
+
+
+def demo(
+    program: Program,
+    *,
+    out: Annotated[Path | None, flag("Also write the tables, report and model here.", "DIR")] = None,
+    overwrite: Overwrite = False,
+    settings: dict[str, Any],
+    machine: Machine,
+) -> None:
+    """Find the topics of some 2,700 news sentences."""
+    from topic_core.commands import fitting
+
+    fitting.demo(program, out, overwrite, settings, machine)
+
+
+def fit(
+    program: Program,
+    *,
+    file: File,
+    out: Out,
+    overwrite: Overwrite = False,
+    embeddings: Embeddings = None,
+    reading: Reading,
+    breakdown: Breakdown,
+    settings: dict[str, Any],
+    machine: Machine,
+) -> None:
+    """Find a file's topics, and write tables, a report and the model."""
+    from topic_core.commands import fitting, inputs
+
+    request = inputs.Request(file, reading, breakdown, embeddings)
+    fitting.fit(program, request, out, overwrite, settings, machine)
+
+
+def transform(
+    program: Program,
+    *,
+    saved: Saved,
+    file: File,
+    out: Annotated[
+        Path | None, flag("A .csv file, or a folder. By default the rows go to standard output.", "PATH")
+    ] = None,
+    overwrite: Overwrite = False,
+    embeddings: Embeddings = None,
+    encoder: Annotated[str | None, flag("The encoder that made the fit's --embeddings.", "NAME")] = None,
+    reading: Reading,
+    breakdown: Breakdown,
+    machine: Machine,
+) -> None:
+    """Label another file with the topics of a saved model."""
+    from topic_core.commands import inputs, labelling
+
+    request = inputs.Request(file, reading, breakdown, embeddings)
+    labelling.transform(program, saved, request, out, overwrite, encoder, machine)
+
+
+def grid(
+    program: Program,
+    *,
+    file: File,
+    out: Out,
+    overwrite: Overwrite = False,
+    embeddings: Embeddings = None,
+    by: Annotated[str | None, flag("The score that picks the best; by default the first.", "NAME")] = None,
+    label_column: Annotated[str | None, flag("Known classes, which add the score nmi.", "NAME")] = None,
+    axes: dict[str, list[Any]],
+    scoring: Scoring,
+    reading: Reading,
+    breakdown: Breakdown,
+    settings: dict[str, Any],
+    machine: Machine,
+) -> None:
+    """Score every combination of settings, and keep the best model."""
+    from topic_core.commands import fitting, inputs
+
+    request = inputs.Request(file, reading, breakdown, embeddings)
+    search = fitting.Search(axes, scoring, by, label_column)
+    fitting.grid(program, request, search, out, overwrite, settings, machine)
+
+
+def evaluate(
+    program: Program,
+    *,
+    topics: Annotated[
+        Path, _argument("A saved model, or word lists: a topic a line, JSON, or a topics.csv.", "TOPICS")
+    ],
+    out: Annotated[Path | None, flag("Also write the scores to this file.", "X.csv")] = None,
+    overwrite: Overwrite = False,
+    top_words: Annotated[int, flag("How many words of each topic to score; 10 by default.", "N")] = 10,
+    language: Annotated[str | None, flag("The language of the reference's stop words.", "NAME")] = None,
+    scoring: Scoring,
+    reading: Reading,
+) -> None:
+    """Score a saved model, or the word lists of any other."""
+    from topic_core.commands import evaluating
+
+    evaluating.evaluate(program, topics, top_words, scoring, reading, language, out, overwrite)
+
+
+def merge(
+    program: Program,
+    *,
+    saved: Saved,
+    topics: Annotated[list[str], _argument("Topics to join, such as 1,4. Name one set or more.", "SETS")],
+    out: Copy = None,
+    overwrite: InPlace = False,
+) -> None:
+    """Join topics of a saved model, and number all by size again."""
+    from topic_core.commands import editing
+
+    sets = editing.topic_sets(topics)
+    editing.edit(program, saved, out, overwrite, lambda model: model.merge_topics(sets))
+
+
+def reduce(
+    program: Program,
+    *,
+    saved: Saved,
+    topics: Annotated[int, flag("How many topics are to remain.", "N")],
+    out: Copy = None,
+    overwrite: InPlace = False,
+) -> None:
+    """Join a saved model's most similar topics until N remain."""
+    from topic_core.commands import editing
+
+    editing.edit(program, saved, out, overwrite, lambda model: model.reduce_topics(topics))
+
+
+def rename(
+    program: Program,
+    *,
+    saved: Saved,
+    names: Annotated[list[str], _argument('Such as 0=Billing "3=Late parcels". 0= undoes one.', "NAMES")],
+    out: Copy = None,
+    overwrite: InPlace = False,
+) -> None:
+    """Give topics of a saved model names of your own."""
+    from topic_core.commands import editing
+
+    chosen = editing.topic_names(names)
+    editing.edit(program, saved, out, overwrite, lambda model: model.set_topic_names(chosen))
+
+
+def run(program: Program, arguments: Sequence[str] | None = None) -> int:
+    """Run one command line, by default the process's own, and return its exit status."""
+    app = typer.Typer(add_completion=False, rich_markup_mode=None)
+
+    def print_version(asked: bool) -> None:
+        if asked:
+            terminal.write(f"{program.name} {__version__}\n")
+            raise typer.Exit
+
+    version_flag = typer.Option("--version", help="Show the version and exit.", callback=print_version)
+
+    @app.callback(help=program.summary)
+    def options(version: Annotated[bool, version_flag] = False) -> None: ...
+
+    for command in (demo, fit, transform, grid, evaluate, merge, reduce, rename):
+        add_command(app, program, command)
+    words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    layout: dict[str, Any] = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
+
+    def invoke() -> None:
+        # Not `app()`, which would answer Ctrl-C, a closed pipe and a wrong flag in its own ways.
+        group = typer.main.get_command(app)
+        with group.make_context(program.name, words, **layout) as context:
+            group.invoke(context)
+
+    return terminal.guarded(program, invoke)

@@ -1,0 +1,53 @@
+"""`merge`, `reduce` and `rename`."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from topic_core import progress
+from topic_core.commands import folder, hosts, results
+from topic_core.commands.flags import Program
+from topic_core.commands.inputs import MODEL, model_folder
+from topic_core.errors import InputError
+from topic_core.model.estimator import TopicModel
+
+
+def topic_sets(written: list[str]) -> list[list[int]]:
+    for each in written:
+        if not re.fullmatch(r"\s*[0-9]+(\s*,\s*[0-9]+)+\s*", each):
+            raise InputError(f"Name the topics to join with commas between, such as 1,4, not {each!r}.")
+    return [[int(topic) for topic in each.split(",")] for each in written]
+
+
+def topic_names(written: list[str]) -> dict[int, str | None]:
+    names: dict[int, str | None] = {}
+    for each in written:
+        if not (parts := re.fullmatch(r"\s*([0-9]+)\s*=(.*)", each, re.DOTALL)):
+            raise InputError(f'Write a name as "3=Late parcels", in quotes if it has spaces, not {each!r}.')
+        if int(parts[1]) in names:
+            raise InputError(f"Topic {parts[1]} is named twice.")
+        names[int(parts[1])] = parts[2].strip() or None
+    return names
+
+
+def edit(
+    program: Program, saved: Path, out: Path | None, overwrite: bool, change: Callable[[TopicModel], object]
+) -> None:
+    if out is None and not overwrite:
+        raise InputError(f"Pass --out a new folder for the changed model, or --overwrite to change {saved}.")
+    source = model_folder(saved).resolve()
+    home = source.parent if source.name == MODEL and (source.parent / "topics.csv").is_file() else None
+    target = out or (saved if home == saved.resolve() else home)
+    if target is not None:
+        folder.check_folder(target, overwrite)
+    hosts.keep_compiled_code()
+    with progress.reporting():
+        model = program.estimator().load(model_folder(saved))
+        change(model)
+        if target is None:  # a model saved from Python, with no tables around it
+            model.save(source)
+            progress.note(f"Wrote {saved}.")
+        else:
+            given = results.kept_input(home or source, model)
+            folder.write_folder(target, results.fit_writers(model, given), model)
+        results.show_topics(model, results.Labelled.of(model))

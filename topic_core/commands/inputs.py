@@ -1,0 +1,87 @@
+"""Reading and checking what a command is given, before any work."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from topic_core import progress
+from topic_core.commands.flags import Breakdown, Program, Reading
+from topic_core.errors import InputError, check_choice
+from topic_core.files import parse_dates, read_table, read_vectors, read_words
+from topic_core.files.table import Table
+from topic_core.model.breakdown import PERIODS
+from topic_core.model.estimator import TopicModel
+from topic_core.storage import MANIFEST
+
+MODEL = "model"
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    title: str
+    table: Table
+    breakdown: Breakdown
+    dates: pd.Series | None = None
+    groups: pd.Series | None = None
+    vectors: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, title: str, table: Table, breakdown: Breakdown, vectors: np.ndarray | None = None) -> "Input":
+        dates = groups = None
+        if breakdown.date_column is not None:
+            dates = parse_dates(table.column(breakdown.date_column), date_format=breakdown.date_format)
+            if not (dates.notna() & (table.texts.str.strip() != "")).any():
+                raise InputError(f"No row has both a text and a date in column {breakdown.date_column!r}.")
+        if breakdown.group_column is not None:
+            groups = categories(table, breakdown.group_column)
+        return cls(title, table, breakdown, dates, groups, vectors)
+
+
+@dataclass(frozen=True)
+class Request:
+    """The file to read, as the command line describes it."""
+
+    file: str
+    reading: Reading
+    breakdown: Breakdown
+    embeddings: Path | None
+
+    def read(self) -> Input:
+        breakdown = self.breakdown
+        if breakdown.date_column is None and (breakdown.date_format or breakdown.period):
+            raise InputError("--date-format and --period need --date-column.")
+        if breakdown.period is not None:
+            check_choice("--period", breakdown.period, PERIODS)
+        vectors = None if self.embeddings is None else read_vectors(self.embeddings)
+        title = "Standard input" if self.file == "-" else Path(self.file).resolve().name
+        return Input.of(title, noted_table(self.file, self.reading), breakdown, vectors)
+
+
+def noted_table(file: str | Path, reading: Reading) -> Table:
+    table = read_table(file, **asdict(reading))
+    for note in table.notes:
+        progress.note(note)
+    return table
+
+
+def categories(table: Table, name: str) -> pd.Series:
+    column = table.column(name)
+    if column.dtype.type in (list, dict):
+        raise InputError(f"Column {name!r} holds lists or records, but each row needs one value.")
+    return column
+
+
+def new_model(program: Program, settings: dict[str, Any], cache: Path | None) -> TopicModel:
+    if "stop_words" in settings:
+        settings = settings | {"stop_words": read_words(settings["stop_words"])}
+    return program.estimator()(**settings, cache=cache)
+
+
+def model_folder(saved: Path) -> Path:
+    """The folder of results stands for the model in it."""
+    if not saved.is_dir():
+        raise InputError(f"{saved} is no folder. Name the one that fit wrote (its --out).")
+    return saved / MODEL if (saved / MODEL / MANIFEST).is_file() else saved

@@ -1,0 +1,61 @@
+"""`transform`."""
+
+import io
+import sys
+from functools import partial
+from pathlib import Path
+
+from topic_core.commands import folder, hosts, results
+from topic_core.commands.flags import Machine, Program
+from topic_core.commands.inputs import MODEL, Input, Request, model_folder
+from topic_core.errors import InputError
+from topic_core.files import write_csv
+from topic_core.files.writing import print_csv
+
+
+def _is_file(out: Path) -> bool:
+    return out.suffix.lower() == ".csv"
+
+
+def _check_out(out: Path | None, overwrite: bool, request: Request) -> None:
+    if out is not None and not _is_file(out):
+        if (out / MODEL).exists():
+            raise InputError(f"{out} holds a model and the tables of its fit. Choose another --out.")
+        folder.check_folder(out, overwrite, request.file)
+    elif request.breakdown.date_column is not None or request.breakdown.group_column is not None:
+        raise InputError("--date-column and --group-column write tables of their own: pass --out a folder.")
+    elif out is not None:
+        folder.check_file(out, overwrite, request.file)
+
+
+def transform(
+    program: Program,
+    saved: Path,
+    request: Request,
+    out: Path | None,
+    overwrite: bool,
+    encoder: str | None,
+    machine: Machine,
+) -> None:
+    with hosts.running(machine) as host:
+        model = program.estimator().load(model_folder(saved), encoder=encoder, cache=host.vector_cache)
+
+        def prepare() -> Input:
+            if host.leads:
+                _check_out(out, overwrite, request)
+            return request.read()
+
+        given = host.agree(prepare)
+        rows = results.Labelled(*model._label(given.table.texts, given.vectors)[:2])
+        if not host.leads:
+            return
+        if out is None:
+            if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+                sys.stdout.reconfigure(encoding="utf-8", newline="")  # a pipe on Windows defaults to neither
+            print_csv(results.document_table(given.table, rows), sys.stdout)
+            return
+        if _is_file(out):
+            folder.write_file(out, partial(write_csv, results.document_table(given.table, rows)))
+        else:
+            folder.write_folder(out, results.table_writers(model, given, rows))
+        results.show_topics(model, rows)

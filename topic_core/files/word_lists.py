@@ -1,0 +1,57 @@
+"""The topics of any model, as lists of words."""
+
+import json
+import re
+from pathlib import Path
+
+from topic_core.errors import InputError, warn
+from topic_core.files.cells import key
+from topic_core.files.content import file_bytes
+from topic_core.files.decoding import decode
+from topic_core.files.delimited import read_delimited
+from topic_core.files.messages import reason, shown
+
+_SEPARATOR = re.compile(r"[,;\t，、]")
+_WORD_COLUMNS = ("words", "representation")  # ours and BERTopic's
+
+
+def read_word_lists(path: Path) -> list[list[str]]:
+    """A topic a line, a JSON list of lists, or a table with a column of words. Best word first."""
+    notes: list[str] = []
+    text = decode(file_bytes(path), str(path), None, notes).strip()
+    for note in notes:
+        warn(note.replace("pass --encoding", "save it as UTF-8"))
+    if not text:
+        raise InputError(f"{path} is empty.")
+    if path.suffix.lower() == ".json" or re.match(r"\[\s*\[|\{", text):
+        return _from_json(text, path)
+    lines = [line for line in text.splitlines() if line.strip()]
+    header = [key(cell.strip('"')) for cell in _SEPARATOR.split(lines[0])]
+    if "topic" in header and (named := [name for name in _WORD_COLUMNS if name in header]):
+        frame = read_delimited(text, None, True, None, [])
+        return [_words(cell) for cell in frame.iloc[:, header.index(named[0])].fillna("")]
+    topics = [_words(line) for line in lines]
+    if all(topic and re.match(r"(?i)(topic[ _]?#?)?-?\d+\b", topic[0]) for topic in topics[-2:]):
+        raise InputError(
+            f"The lines of {path} start with numbers, such as {shown(topics[-1][0])}. "
+            "List only the words, or use a table with the columns topic and words."
+        )
+    return topics
+
+
+def _words(listed: str) -> list[str]:
+    """Spaces separate the words only if nothing else does, since a word may be a phrase."""
+    parts = _SEPARATOR.split(listed) if _SEPARATOR.search(listed) else listed.split()
+    return [word for part in parts if (word := part.strip(" '\"[]"))]
+
+
+def _from_json(text: str, path: Path) -> list[list[str]]:
+    try:
+        content = json.loads(text)
+    except ValueError as error:
+        raise InputError(f"{path} is not valid JSON: {reason(error)}.") from None
+    topics = list(content.values()) if isinstance(content, dict) else content
+    is_lists = isinstance(topics, list) and all(isinstance(topic, list) for topic in topics)
+    if not (topics and is_lists and all(isinstance(word, str) for topic in topics for word in topic)):
+        raise InputError(f'{path} must hold a list of words for each topic, such as [["card", "refund"]].')
+    return topics
