@@ -3,6 +3,7 @@
 import csv
 import gzip
 import hashlib
+import http.client
 import os
 import urllib.request
 import zipfile
@@ -13,6 +14,8 @@ import numpy as np
 
 from topic_core import InputError, embed
 from topic_core.storage import cache_folder, replacing
+from topic_core.text.texts import as_texts
+from topic_core.text.vocabulary import WordOptions
 
 _GITHUB = "https://raw.githubusercontent.com"
 _STTM = f"{_GITHUB}/qiang2100/STTM/5573ed45095c162591f5d82e58e60bb8fd93ed08/dataset"
@@ -54,19 +57,23 @@ _BY_HAND = {
 }
 
 
+class NotSupplied(InputError):
+    """A file that cannot be downloaded is not in `TOPIC_DATA_DIR`."""
+
+
 def path(name: str) -> Path:
     """The file of that name, downloaded first if need be."""
     given = os.environ.get("TOPIC_DATA_DIR")
     if given and (Path(given) / name).is_file():
         return Path(given) / name
     if name not in SOURCES:
-        raise InputError(f"Put {name} in the folder named by TOPIC_DATA_DIR. It is {_BY_HAND[name]}.")
+        raise NotSupplied(f"Put {name} in the folder named by TOPIC_DATA_DIR. It is {_BY_HAND[name]}.")
     (source, checksum), target = SOURCES[name], cache_folder() / "corpora" / name
     if not (target.is_file() and hashlib.sha256(target.read_bytes()).hexdigest() == checksum):
         try:
             with urllib.request.urlopen(f"{source}/{name}", timeout=60) as response:
                 content = response.read()
-        except OSError as error:
+        except (OSError, http.client.HTTPException) as error:
             raise InputError(f"Could not download {source}/{name} ({error}). Set TOPIC_DATA_DIR.") from None
         if hashlib.sha256(content).hexdigest() != checksum:
             raise InputError(f"{source}/{name} does not match its SHA-256 checksum.")
@@ -109,6 +116,12 @@ class Dataset:
         if size is None or size >= len(self.texts):
             return self
         return self.take(np.sort(np.random.default_rng(seed).permutation(len(self.texts))[:size]))
+
+
+def clean_tokens(dataset: Dataset, min_count: int = 1, max_words: int | None = None) -> list[list[str]]:
+    """Each text's words, less rare ones and, in raw text, English stop words. Some lists may be empty."""
+    options = WordOptions(min_count=min_count, max_words=max_words)
+    return [list(words) for words in options.learn(as_texts(dataset.documents))[1]]
 
 
 def load(name: str) -> Dataset:
