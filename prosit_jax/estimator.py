@@ -11,7 +11,7 @@ import pandas as pd
 from prosit_jax.candidates import Candidate, Request, paper_candidates, refined_candidates
 from prosit_jax.levels import Level
 from prosit_jax.paper_fit import shares_of
-from prosit_jax.refined_fit import POOL
+from prosit_jax.refined_fit import ALPHA, MAX_TOPICS, MIN_TOPICS, POOL
 from prosit_jax.words import describe
 from topic_core import metrics, progress
 from topic_core.errors import InputError, check_choice, check_number, warn
@@ -23,7 +23,7 @@ from topic_core.search import vote
 from topic_core.text.texts import Texts
 
 _BETA = {"refined": 0.5, "paper": 0.1}
-_MAX_TOPICS = {"refined": 200, "paper": 50}
+_MAX_TOPICS = {"refined": MAX_TOPICS, "paper": 50}
 
 
 @dataclass(eq=False, repr=False)
@@ -44,9 +44,9 @@ class ProSiT(TopicModel):
 
     n_topics: int | None = None
     method: str = "refined"
-    alpha: float = 1e-4
+    alpha: float = ALPHA
     beta: float | None = None
-    min_topics: int = 4
+    min_topics: int = MIN_TOPICS
     max_topics: int | None = None
     temperature: float = 1.0
 

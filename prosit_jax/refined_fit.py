@@ -17,6 +17,9 @@ from topic_core.model.documents import Documents
 from topic_core.model.topics import Tree, add_rows, favour
 from topic_core.progress import bar
 
+ALPHA = 1e-4
+MIN_TOPICS = 4
+MAX_TOPICS = 200
 POOL = 32  # nearest points, the point itself among them, from which links are chosen
 _SAMPLE = 4096  # points that climb the ladder; a prefix of the canonical order is a fair sample
 _LEAST_CLUSTERS = 400
@@ -134,3 +137,11 @@ class Refiner:
             )
             labels, shares = (np.asarray(part)[: self.n_points] for part in found)
         return Settled(labels, favour(shares[:, :n_topics].copy(), labels), self._sums(labels))
+
+    def partition(self, n_topics: int | None) -> Settled:
+        """The whole method at its defaults. There are no more topics than distinct points."""
+        n_clusters = clusters_for(n_topics or MAX_TOPICS // 2)
+        seeds = self.seeds([ALPHA], n_clusters, MIN_TOPICS)[ALPHA]
+        return self.settle(
+            seeds, min(n_topics or self.choose(seeds, MIN_TOPICS, MAX_TOPICS), seeds.tree.size)
+        )

@@ -15,7 +15,7 @@ from topic_core.kernels.neighbours import Tile, tile_for
 from topic_core.text.vocabulary import Tokenizer, WordOptions
 
 OWN = "<your own>"  # stands for a function or an object, which is never saved
-_OF_THE_MACHINE = ("devices", "cache", "verbose", "tile_size", "checkpoint")
+_OF_THE_MACHINE = ("devices", "cache", "verbose", "tile_size", "checkpoint", "checkpoint_every")
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

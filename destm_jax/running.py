@@ -1,0 +1,169 @@
+"""The host's side of the sampler: chunks of sweeps, when to stop, and a retry with more room on overflow."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from destm_jax.chain import Chain, Estimates, advance, begin
+from destm_jax.checkpoints import Checkpoints
+from destm_jax.data import Data
+from destm_jax.diagnostics import WINDOW, has_levelled
+from destm_jax.state import Design, Priors
+from destm_jax.sweep import Info
+from topic_core.kernels.blocks import ceil_div, padded
+from topic_core.kernels.mesh import device_memory, fetch, place
+from topic_core.progress import bar
+
+MOST_BURN_IN = 300
+KEPT = 40
+
+
+class Plan(NamedTuple):
+    """One chain of one cell."""
+
+    priors: Priors
+    n_topics: int
+    seed: int
+    chain: int
+    labels: np.ndarray | None = None
+    guide: np.ndarray | None = None
+
+
+class Schedule(NamedTuple):
+    """With no numbers, burn-in lasts until the likelihood levels off, and `KEPT` more sweeps follow."""
+
+    burn_in: int | None
+    n_sweeps: int | None
+
+    def given(self, log_likelihoods: np.ndarray) -> tuple[int, int]:
+        if self.burn_in is not None and self.n_sweeps is not None:
+            return self.burn_in, self.n_sweeps
+        ends = range(WINDOW, min(len(log_likelihoods), MOST_BURN_IN) + 1, WINDOW)
+        burn_in = next((end for end in ends if has_levelled(log_likelihoods[:end])), MOST_BURN_IN)
+        return burn_in, burn_in + KEPT
+
+
+class Run(NamedTuple):
+    """A finished chain, in NumPy arrays."""
+
+    estimates: Estimates
+    tables: np.ndarray
+    restaurants: np.ndarray
+    trace: Info
+    burn_in: int
+
+
+def room_for_restaurants(alpha: float, n_texts: int) -> int:
+    """The prior's expected number and four standard deviations."""
+    expected = 1 + alpha * math.log1p(n_texts / max(alpha, 1e-9))
+    return 16 * ceil_div(int(expected + 4 * math.sqrt(expected)), 16) - 1
+
+
+def _each(function: Callable[..., Any], *batched: Any) -> Any:
+    """`vmap`, which a batch of one is spared: the extra axis slows its gathers."""
+    if len(jax.tree.leaves(batched)[0]) > 1:
+        return jax.vmap(function)(*batched)
+    return jax.tree.map(lambda x: x[None], function(*jax.tree.map(lambda x: x[0], batched)))
+
+
+@partial(jax.jit, static_argnames=("design", "learn_priors"))
+def _begin(plans: Plan, data: Data, design: Design, learn_priors: bool) -> Chain:
+    def one(plan: Any) -> Chain:
+        key = jax.random.fold_in(jax.random.key(plan.seed), plan.chain)
+        start = {"n_topics": plan.n_topics, "labels": plan.labels, "guide": plan.guide}
+        return begin(key, data, plan.priors, design, learn_priors, **start)
+
+    return _each(one, plans)
+
+
+@partial(jax.jit, static_argnames="design")
+def _advance(
+    chains: Chain, data: Data, design: Design, count: int, burn_ins: Any, stops: Any
+) -> tuple[Chain, Info]:
+    def one(chain: Chain, burn_in: jax.Array, stop: jax.Array) -> tuple[Chain, Info]:
+        following, trace = advance(chain, data, design, WINDOW, count, burn_in)
+        return jax.tree.map(partial(jnp.where, chain.n_sweeps < stop), following, chain), trace
+
+    return _each(one, chains, burn_ins, stops)
+
+
+def _stacked(plans: Sequence[Plan], room: int) -> Plan:
+    def typed(plan: Plan) -> Plan:
+        guide = None if plan.guide is None else padded(plan.guide.T, room).T
+        numbers = np.int32(plan.n_topics), np.uint32(plan.seed), np.int32(plan.chain)
+        return Plan(Priors(*np.float32(plan.priors)), *numbers, plan.labels, guide)  # type: ignore[arg-type,misc]
+
+    return jax.tree.map(lambda *parts: np.stack(parts), *map(typed, plans))
+
+
+def _with_room(attempt: Callable[[Design], tuple[Chain, Any]], design: Design) -> tuple[Chain, Any, Design]:
+    """The draws do not depend on the number of slots, so a retry is the run that more room would have given."""
+    while True:
+        chains, other = attempt(design)
+        if not fetch(chains.state.overflow).any():
+            return chains, other, design
+        design = design._replace(restaurants=2 * design.restaurants + 1)
+
+
+def _run_batch(
+    data: Data, plans: Plan, design: Design, schedule: Schedule, learn_priors: bool, kept: Checkpoints | None
+) -> Iterator[Run]:
+    placed = place(plans, data.mesh)
+    chains, _, design = _with_room(lambda design: (_begin(placed, data, design, learn_priors), None), design)
+    del placed
+    traces = Info(*[np.zeros((len(plans.seed), 0), np.int32)] * len(Info._fields))  # type: ignore[list-item]
+    if kept is not None:
+        chains, traces, design = kept.resume(chains, traces, design)
+
+    def limits() -> np.ndarray:
+        return np.array([schedule.given(trace) for trace in np.asarray(traces.log_likelihood)], np.int32).T
+
+    def chunk(design: Design) -> tuple[Chain, Info]:
+        return _advance(chains, data, design, count, *limits())
+
+    done = traces.log_likelihood.shape[1]
+    with bar("Sampling", int(limits().max()), done) as tick:
+        while count := min(WINDOW, int(limits().max()) - done):
+            chains, trace, design = _with_room(chunk, design)
+            traces = Info(
+                *(np.hstack([old, new[:, :count]]) for old, new in zip(traces, fetch(trace), strict=True))
+            )
+            done += count
+            if kept is not None and (done % kept.every < count or done == limits().max()):
+                kept.save(chains, traces, design)
+            tick(count)
+    found = fetch((chains.estimates, chains.state.tables, chains.state.restaurants))
+    for at, (burn_in, stop) in enumerate(limits().T.tolist()):
+        estimates, tables, restaurants = jax.tree.map(lambda every, at=at: every[at], found)
+        yield Run(estimates, tables, restaurants, Info(*(trace[at, :stop] for trace in traces)), burn_in)
+
+
+def run_all(
+    data: Data,
+    plans: Sequence[Plan],
+    members: int | None,
+    schedule: Schedule,
+    learn_priors: bool,
+    checkpoint: tuple[Any, int] | None = None,
+) -> Iterator[Run]:
+    """A run for each plan, vmapped in equal batches that fit in memory, so that one program serves all."""
+    room, alpha = max(plan.n_topics for plan in plans), max(plan.priors.alpha for plan in plans)
+    design = Design(room, members, room_for_restaurants(alpha * (data.vectors is not None), data.n_texts))
+    n_cells = room * (8 * data.n_texts + 2 * data.n_words) + 3 * sum(
+        group.words.size for group in data.groups
+    )
+    n_batches = ceil_div(len(plans), max(1, device_memory(data.mesh) // (16 * n_cells)))
+    size = ceil_div(len(plans), n_batches)
+    for start in range(0, len(plans), size):
+        batch = plans[start : start + size]
+        stacked = _stacked([*batch, *[batch[-1]] * (size - len(batch))], room)
+        kept = None
+        if checkpoint is not None:
+            settings = stacked, members, schedule.burn_in, learn_priors
+            kept = Checkpoints.of(*checkpoint, start, schedule.n_sweeps, data, settings)
+        yield from list(_run_batch(data, stacked, design, schedule, learn_priors, kept))[: len(batch)]

@@ -1,0 +1,53 @@
+"""The topic draw (the paper's z, equation 16), one position after another within each text."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array, lax
+
+from destm_jax.chance import choose
+from destm_jax.state import Priors, State
+from destm_jax.tables import Guests
+
+
+class Drawn(NamedTuple):
+    topics: Array  # (width, lanes)
+    changes: Array  # (K, lanes) to each text's topic counts
+    log_likelihood: Array  # (lanes,) of each word, given all the other tokens
+
+
+def topic_weights(
+    at_table: Array, of_word: Array, in_all: Array, guide: Array, priors: Priors, n_words: int
+) -> tuple[Array, Array]:
+    """The two factors of a token's weights, (n_tk + γ) · guide and (n_wk + δ) / (n_k + V·δ)."""
+    return (at_table + priors.gamma) * guide, (of_word + priors.delta) / (in_all + n_words * priors.delta)
+
+
+def draw_topics(
+    state: State, guests: Guests, words: Array, tables: Array, uniforms: Array, priors: Priors
+) -> Drawn:
+    """Each text sees the counts at the block's start, with its own move and its own draws so far."""
+    counts, (n_words, room) = state.counts, state.counts.word_topics.shape
+    arrives = tables != state.tables[guests.texts]
+    at_table = (counts.table_topics[tables] + arrives[:, None] * guests.own).T
+    guide, every = state.guide[jnp.minimum(guests.texts, len(state.guide) - 1)].T, jnp.arange(room)[:, None]
+    repeated = jnp.vstack([jnp.zeros(len(tables), bool), words[1:] == words[:-1]])
+
+    def draw(position: Array, carry: tuple[Drawn, Array]) -> tuple[Drawn, Array]:
+        (topics, changes, log_likelihood), of_word = carry
+        old, live = guests.topics[position], position < guests.lengths
+        left_out = (every == old).astype(jnp.int32)
+        of_word = jnp.where(repeated[position], of_word, counts.word_topics[words[position]].T) - left_out
+        changes -= left_out
+        in_all = counts.topic_tokens[:, None] + changes
+        mix, emission = topic_weights(at_table + changes, of_word, in_all, guide, priors, n_words)
+        new, total = choose(mix * emission, uniforms[position])
+        new = jnp.where(live, new, old)
+        log_likelihood += jnp.where(live, jnp.log(total / mix.sum(0)), 0)
+        return Drawn(topics.at[position].set(new), changes + (every == new), log_likelihood), of_word + (
+            every == new
+        )
+
+    nothing = jnp.zeros_like(at_table)
+    start = Drawn(guests.topics, nothing, jnp.zeros(len(tables), jnp.float32)), nothing
+    return lax.fori_loop(0, guests.lengths.max(), draw, start)[0]
