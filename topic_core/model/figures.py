@@ -75,7 +75,7 @@ class Figures(Views):
         date_format: str | None = None,
         topics: Iterable[int] | None = None,
     ) -> "Figure":
-        """The shares of `topics_over_time` as lines: for `topics`, or else the eight that changed most."""
+        """The shares of `topics_over_time` in a panel each: for `topics`, or the eight that changed most."""
         from topic_core.report.plots._breakdown import over_time
 
         overview = Overview(self)
@@ -83,7 +83,7 @@ class Figures(Views):
         return over_time(overview, Trends(overview, dates, period, date_format), chosen)
 
     def plot_per_group(self, groups: Iterable[Any], *, topics: Iterable[int] | None = None) -> "Figure":
-        """The shares of `topics_per_group` in the 24 largest groups: for `topics`, or their top 24."""
+        """The shares of `topics_per_group` in the 20 largest groups: for `topics`, or their top 20."""
         from topic_core.report.plots._breakdown import per_group
 
         overview = Overview(self)

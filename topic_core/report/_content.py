@@ -19,7 +19,7 @@ def _largest(values: np.ndarray, n: int) -> list[int]:
 
 
 def of_topics(overview: Overview) -> list[dict[str, Any]]:
-    column, examples = overview.fit.documents.texts.column, overview.model._representative_rows(5)
+    column, examples = overview.fit.documents.texts.column, overview.model._representative_rows(4)
     cosines = overview.centres @ overview.centres.T
     np.fill_diagonal(cosines, 0)
     return [

@@ -60,7 +60,7 @@ def _trends(overview: Overview, trends: Trends) -> str:
     notes = list(trends.notes)
     if overview.n_topics > _breakdown.MOST_LINES:
         notes.insert(
-            0, f"The lines show the {_breakdown.MOST_LINES} topics that changed most, or else the largest."
+            0, f"These are the {_breakdown.MOST_LINES} topics that changed most, or else the largest."
         )
     comparison = f"All dates fall in one {trends.period}, so there is nothing to compare."
     if trends.split:
@@ -73,6 +73,9 @@ def _trends(overview: Overview, trends: Trends) -> str:
         "trends.html",
         growing=_changes(overview, trends, trends.growing),
         shrinking=_changes(overview, trends, trends.shrinking),
+        n_growing=str(len(trends.growing)),
+        n_shrinking=str(len(trends.shrinking)),
+        period=trends.period,
         comparison=escape(comparison),
         note=escape(" ".join(notes)),
     )
@@ -88,7 +91,7 @@ def _groups(overview: Overview, groups: Groups) -> str:
         )
     if groups.n_found > len(groups.names):
         notes.append(f"Elsewhere the report names only the {len(groups.names):,} largest groups.")
-    return _fill("groups.html", note=" ".join(notes), width=str(220 + 32 * columns))
+    return _fill("groups.html", note=" ".join(notes), width=str(270 + 32 * columns))
 
 
 def _facts(overview: Overview, trends: Trends | None, groups: Groups | None) -> str:

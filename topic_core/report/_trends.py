@@ -80,6 +80,7 @@ class Trends:
         self.shrinking = [topic for topic in order if clear[topic] and change[topic] < 0]
 
     def notable(self, n: int) -> list[int]:
-        """The topics that changed most either way, and then the largest."""
+        """The topics that changed most either way, or else the largest: growing, steady, shrinking."""
         ranked = [*self.growing[: n // 2], *self.shrinking[: n // 2], *self.growing, *self.shrinking]
-        return sorted(list(dict.fromkeys([*ranked, *range(self.counts.shape[1])]))[:n])
+        chosen = list(dict.fromkeys([*ranked, *range(self.counts.shape[1])]))[:n]
+        return sorted(chosen, key=lambda topic: (topic in self.shrinking) - (topic in self.growing))

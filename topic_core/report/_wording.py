@@ -31,6 +31,8 @@ def shortened(text: str, width: int) -> str:
         return line
     while (excess := width_of(line) - width + 1) > 0:
         line = line[: -max(1, excess // 2)]
+    if (space := line.rfind(" ")) >= 0.65 * len(line):
+        line = line[:space]
     return line.rstrip(" ,") + "…"
 
 

@@ -1,5 +1,7 @@
 """Topics over time and per group."""
 
+from typing import Any
+
 import numpy as np
 import plotly.graph_objects as go
 
@@ -7,66 +9,86 @@ from topic_core.report._groups import Groups
 from topic_core.report._overview import Overview, colour
 from topic_core.report._trends import Trends
 from topic_core.report._wording import label
-from topic_core.report.plots._style import MUTED, figure, named_axis
+from topic_core.report.plots._style import INK, axis, caption, figure, named_axis
 
 MOST_LINES = 8
-MOST_COLUMNS = 24
-MOST_ROWS = 24
+MOST_COLUMNS = 20
+MOST_ROWS = 20
+
+
+def _share_line(overview: Overview, trends: Trends, topic: int) -> dict[str, Any]:
+    steady, (red, green, blue) = trends.steady, bytes.fromhex(colour(topic)[1:])
+    points = zip(
+        trends.counts[steady, topic], trends.totals[steady], np.array(trends.names)[steady], strict=True
+    )
+    return {
+        "type": "scatter",
+        "mode": "lines+markers" if steady.sum() <= 12 else "lines",
+        "name": overview.label(topic),
+        "x": trends.starts[steady].astype(str).tolist(),
+        "y": trends.shares[steady, topic].round(5).tolist(),
+        "customdata": [topic] * int(steady.sum()),
+        "hovertext": [
+            f"{overview.label(topic)}<br>{count / total:.1%} in {name}<br>{count:,} of {total:,} documents"
+            for count, total, name in points
+        ],
+        "hoverinfo": "text",
+        "line": {"color": colour(topic), "width": 2},
+        "fill": "tozeroy",
+        "fillcolor": f"rgba({red},{green},{blue},0.14)",
+    }
 
 
 def over_time(overview: Overview, trends: Trends, topics: list[int] | None = None) -> go.Figure:
-    starts, names, steady = np.array(trends.starts.astype(str)), np.array(trends.names), trends.steady
-    lines = [
-        {
-            "type": "scatter",
-            "mode": "lines+markers" if steady.sum() <= 40 else "lines",
-            "name": overview.label(topic),
-            "x": starts[steady].tolist(),
-            "y": trends.shares[steady, topic].round(5).tolist(),
-            "customdata": [topic] * int(steady.sum()),
-            "hovertext": [
-                f"{overview.label(topic)}<br>{count / total:.1%} in {name}<br>{count:,} of {total:,}"
-                for count, total, name in zip(
-                    trends.counts[steady, topic], trends.totals[steady], names[steady], strict=True
-                )
-            ],
-            "hoverinfo": "text",
-            "line": {"color": colour(topic), "width": 2},
-            "marker": {"size": 5},
+    """A small panel for each topic: eight noisy lines in one would be a tangle."""
+    topics, starts = topics or trends.notable(MOST_LINES), trends.starts.astype(str).tolist()
+    n_columns = 1 if len(topics) <= 3 else 2
+    n_rows = -(-len(topics) // n_columns) + 1
+    dates: dict[str, Any] = {"type": "date", "showgrid": False, "nticks": 3, "tickangle": 0}
+    dates |= {"tickfont": {"size": 10}, "ticklabelstandoff": 3}
+    if len(starts) <= 3:
+        dates |= {
+            "tickvals": starts,
+            "ticktext": [name.removeprefix("the week of ") for name in trends.names],
         }
-        for topic in topics or trends.notable(MOST_LINES)
-    ]
     volume = {
         "type": "bar",
-        "yaxis": "y2",
-        "x": starts.tolist(),
+        "x": starts,
         "y": trends.totals.tolist(),
-        "hovertext": [f"{total:,} in {name}" for total, name in zip(trends.totals, names, strict=True)],
+        "hovertext": [
+            f"{total:,} in {name}" for total, name in zip(trends.totals, trends.names, strict=True)
+        ],
         "hoverinfo": "text",
         "marker": {"color": "#c9d0d9"},
-        "showlegend": False,
     }
-    few = {"tickvals": starts.tolist(), "ticktext": trends.names} if len(starts) <= 4 else {}
-    font = {"size": 12, "color": MUTED}
-    return figure(
-        [*lines, volume],
-        height=500,
-        showlegend=True,
-        legend={"maxheight": 0.4},
-        xaxis={"type": "date", "anchor": "y2", "showgrid": False} | few,
-        yaxis={
-            "domain": [0.24, 1],
-            "tickformat": ".1~%",
-            "rangemode": "tozero",
-            "title": {"text": f"Share of the {trends.period}", "font": font},
-        },
-        yaxis2={"domain": [0, 0.17], "nticks": 3, "title": {"text": "Documents", "font": font}},
-    )
+    traces = [*(_share_line(overview, trends, topic) for topic in topics), volume]
+    titles = [
+        *(overview.label(topic, 52 if n_columns == 1 else 25) for topic in topics),
+        f"<b>Documents per {trends.period}</b>",
+    ]
+    layout: dict[str, Any] = {"height": 40 + 108 * n_rows, "annotations": []}
+    for panel, (trace, title) in enumerate(zip(traces, titles, strict=True)):
+        column, row = divmod(panel, n_rows - 1)
+        across = [0.0, 1.0] if n_columns == 1 else [[0.0, 0.44], [0.56, 1.0]][column % 2]
+        values = {"rangemode": "tozero", "nticks": 3, "tickfont": {"size": 10}, "tickformat": ".1~%"}
+        if trace is volume:
+            row, across, values["tickformat"] = n_rows - 1, [0.0, 1.0], ",~r"
+        top, suffix = 1 - row / n_rows, axis(panel)[1:]
+        trace |= {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
+        layout[f"xaxis{suffix}"] = dates | {"domain": across, "anchor": f"y{suffix}"}
+        layout[f"yaxis{suffix}"] = values | {"domain": [top - 0.75 / n_rows, top - 0.16 / n_rows]}
+        layout[f"yaxis{suffix}"]["anchor"] = f"x{suffix}"
+        layout["annotations"].append(
+            caption(title, across[0], top - 0.16 / n_rows) | {"xshift": -26, "yshift": 2}
+        )
+    return figure(traces, margin={"l": 40, "t": 16, "b": 0}, **layout)
 
 
 def per_group(overview: Overview, groups: Groups, topics: list[int] | None = None) -> go.Figure:
     shares, names = groups.shares[:MOST_COLUMNS], groups.names[:MOST_COLUMNS]
-    topics = topics or sorted(np.argsort(-shares.max(0), kind="stable")[:MOST_ROWS].tolist())
+    if topics is None:  # each under the group where it peaks, so that the strong cells form a diagonal
+        leading = np.argsort(-shares.max(0), kind="stable")[:MOST_ROWS]
+        topics = leading[np.argsort(shares[:, leading].argmax(0), kind="stable")].tolist()
     hovers = [
         [
             f"{overview.label(topic)}<br>{groups.counts[group, topic]:,} of {groups.sizes[group]:,} documents"
@@ -82,11 +104,11 @@ def per_group(overview: Overview, groups: Groups, topics: list[int] | None = Non
         "zmax": max(shares[:, topics].max(), 0.01),
         "text": [[f"{share:.0%}" if share > 0.005 else "" for share in row] for row in shares[:, topics].T],
         "texttemplate": "%{text}",
-        "textfont": {"size": 11},
+        "textfont": {"size": 11, "color": INK},
         "customdata": [[topic] * len(names) for topic in topics],
         "hovertext": hovers,
         "hoverinfo": "text",
-        "colorscale": [[0, "#f6f8fb"], [0.3, "#b4cbef"], [1, "#1f4a9c"]],
+        "colorscale": [[0, "#f6f8fb"], [0.25, "#cddcf5"], [1, "#74a0e6"]],
         "showscale": False,
         "xgap": 2,
         "ygap": 2,
@@ -94,6 +116,7 @@ def per_group(overview: Overview, groups: Groups, topics: list[int] | None = Non
     return figure(
         [cells],
         height=130 + 27 * len(topics),
+        margin={"r": 50},
         xaxis=named_axis([label(name, 20) for name in names], side="top", autotickangles=[0, -45]),
         yaxis=named_axis(list(map(overview.label, topics)), range=[len(topics) - 0.5, -0.5]),
     )

@@ -13,7 +13,8 @@ from topic_core.report.plots._topics import hover
 
 MOST_DOTS = 8000  # SVG, which needs no WebGL, stays responsive up to about this many
 _HEIGHT = 640
-_NAME_WIDTH = 24
+_NAME_WIDTH = 28
+_MOST_NAMES = 40  # more would hide the dots
 
 
 def _names(overview: Overview, layout: Layout, extent: float) -> list[dict[str, Any]]:
@@ -21,12 +22,14 @@ def _names(overview: Overview, layout: Layout, extent: float) -> list[dict[str, 
     pixels = layout.centres * _HEIGHT / extent
     widths = np.array([30 + 6.2 * width_of(shortened(name, _NAME_WIDTH)) for name in overview.names])
     shown = np.zeros(overview.n_topics, bool)
-    for topic in range(overview.n_topics):
+    for topic in range(min(overview.n_topics, _MOST_NAMES)):
         across, up = np.abs(pixels - pixels[topic]).T
-        shown[topic] = not (shown & (across < (widths + widths[topic]) / 2) & (up < 36)).any()
+        shown[topic] = not (shown & (across < (widths + widths[topic]) / 2) & (up < 30)).any()
     style = {"showarrow": False, "yshift": 15, "bgcolor": "rgba(255,255,255,0.85)", "font": {"size": 11}}
     return [
-        {"x": x, "y": y, "text": overview.label(topic, _NAME_WIDTH), "visible": bool(shown[topic])} | style
+        {"x": x, "y": y, "text": overview.label(topic, _NAME_WIDTH), "visible": bool(shown[topic])}
+        | style
+        | {"bordercolor": colour(topic)}
         for topic, (x, y) in enumerate(layout.centres.round(4).tolist())
     ]
 

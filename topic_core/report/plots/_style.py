@@ -5,7 +5,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 INK, MUTED, RULE = "#1c2530", "#5b6775", "#e4e8ed"
-_FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", Arial, sans-serif'
+_FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, Arial, sans-serif'
 _AXIS = {"automargin": True, "gridcolor": RULE, "zeroline": False, "tickfont": {"color": MUTED}}
 _TEMPLATE = {
     "layout": {
@@ -30,7 +30,7 @@ def figure(traces: list[dict[str, Any]], **layout: Any) -> go.Figure:
 
 def named_axis(names: list[str], **options: Any) -> dict[str, Any]:
     """Names at 0, 1, 2 and so on. A category axis would join equal names and read some as dates."""
-    return {"tickvals": list(range(len(names))), "ticktext": names, "showgrid": False} | options
+    return {"tickvals": list(range(len(names))), "ticktext": names, "showgrid": False, "ticks": ""} | options
 
 
 def panels(titles: list[str], x_axis: dict[str, Any], height: int = 190) -> dict[str, Any]:
@@ -41,9 +41,13 @@ def panels(titles: list[str], x_axis: dict[str, Any], height: int = 190) -> dict
     for number, title in enumerate(titles):
         top = 1 - (number + 0.16) / n
         layout[axis(number).replace("y", "yaxis")] = {"domain": [max(top - 0.78 / n, 0), top]}
-        place = {"xref": "paper", "yref": "paper", "x": 0, "y": top, "xanchor": "left", "yanchor": "bottom"}
-        layout["annotations"].append({"text": f"<b>{title}</b>", "showarrow": False} | place)
+        layout["annotations"].append(caption(f"<b>{title}</b>", 0, top))
     return layout
+
+
+def caption(text: str, left: float, bottom: float) -> dict[str, Any]:
+    place = {"xref": "paper", "yref": "paper", "x": left, "y": bottom, "xanchor": "left", "yanchor": "bottom"}
+    return {"text": text, "showarrow": False} | place
 
 
 def axis(panel: int) -> str:
