@@ -6,6 +6,9 @@ MAX_TEXTS = 100_000_000
 MAX_TEXT_CHARS = 10_000_000
 """Characters in one text: about three times *War and Peace*."""
 
+MAX_DENSE_CELLS = 2**30
+"""Rows times columns of sparse vectors, which become dense: 4 GiB."""
+
 MAX_FILE_BYTES = 16 * 2**30
 """Bytes in a file, a folder of texts or standard input, counted after any unpacking."""
 

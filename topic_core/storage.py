@@ -6,6 +6,7 @@ old ones and then swaps the manifest, so a reader finds the old state or the new
 
 import json
 import os
+import re
 import uuid
 import zipfile
 import zlib
@@ -23,6 +24,7 @@ from topic_core.errors import InputError, warn
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 Arrays = dict[str, np.ndarray]
+_ARRAYS_OR_DRAFT = re.compile(r"\.?arrays-[0-9a-f]{12}\.npz(\.[0-9a-f]{32}\.tmp)?")
 
 
 @contextmanager
@@ -50,8 +52,18 @@ def _checksum(content: Any) -> int:
     return zlib.crc32(json.dumps(content, default=_plain).encode())
 
 
+def _check_is_ours(manifest: Path) -> None:
+    try:
+        content = json.loads(manifest.read_bytes())
+    except (OSError, ValueError):
+        return  # none, or a damaged one, which a new save may mend
+    if not (isinstance(content, dict) and "arrays" in content):
+        raise InputError(f"{manifest} belongs to another program. Save in a folder of its own.")
+
+
 def save(folder: str | Path, kind: str, content: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
     folder = Path(folder)
+    _check_is_ours(folder / MANIFEST)
     name = f"arrays-{uuid.uuid4().hex[:12]}.npz"
     manifest = {"format_version": FORMAT_VERSION, "kind": kind, "written_by": __version__, "arrays": name}
     manifest |= {"checksum": _checksum(content), "content": content}
@@ -64,9 +76,19 @@ def save(folder: str | Path, kind: str, content: Mapping[str, Any], arrays: Mapp
     except OSError:
         (folder / name).unlink()
         raise
-    for stale in [*folder.glob("arrays-*.npz"), *folder.glob(".arrays-*.tmp")]:
-        if stale.name != name:
-            stale.unlink()
+    for file_there in list(folder.iterdir()):
+        if file_there.name != name and _ARRAYS_OR_DRAFT.fullmatch(file_there.name):
+            file_there.unlink(missing_ok=True)
+
+
+def _read_arrays(path: Path) -> Arrays:
+    with path.open("rb") as file:
+        # NumPy alone would trust a changed header, stop short of a member's end, and never meet its checksum.
+        if member := zipfile.ZipFile(file).testzip():
+            raise ValueError(f"{member} does not match its checksum")
+        file.seek(0)
+        with np.load(file, allow_pickle=False) as arrays:
+            return dict(arrays)
 
 
 def load(folder: str | Path, kind: str) -> tuple[dict[str, Any], Arrays]:
@@ -85,11 +107,10 @@ def load(folder: str | Path, kind: str) -> tuple[dict[str, Any], Arrays]:
             raise InputError(f"{folder} holds a {manifest['kind']}, not a {kind}.")
         if _checksum(manifest["content"]) != manifest["checksum"]:
             raise ValueError(f"{MANIFEST} does not match its checksum")
-        with np.load(folder / Path(manifest["arrays"]).name, allow_pickle=False) as arrays:
-            return manifest["content"], dict(arrays)
+        return manifest["content"], _read_arrays(folder / Path(manifest["arrays"]).name)
     except InputError:
         raise
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+    except (OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile) as error:
         raise InputError(f"The {kind} in {folder} is damaged: {error}") from None
 
 

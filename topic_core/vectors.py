@@ -5,16 +5,29 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from topic_core.errors import InputError
+from topic_core.limits import MAX_DENSE_CELLS
 
-MAX_DENSE_CELLS = 1 << 30  # sparse vectors become dense: 4 GiB
 _ROWS = 4096
 
 
 def as_vectors(vectors: Any, n_texts: int | None = None, width: int | None = None) -> np.ndarray:
     """A finite (n, d) float32 array. One that already is, memory-mapped or not, is not copied."""
+    array = as_table(vectors, n_texts, width)
+    for start in range(0, len(array), _ROWS):
+        finite = np.isfinite(array[start : start + _ROWS]).all(axis=1)
+        if not finite.all():
+            raise InputError(f"The vector in row {start + finite.argmin()} holds NaN or infinity.")
+    return array
+
+
+def as_table(vectors: Any, n_texts: int | None = None, width: int | None = None) -> np.ndarray:
+    """`as_vectors` without the check of the values."""
+    if isinstance(vectors, pd.Series):  # a column of lists
+        vectors = vectors.tolist()
     if sparse.issparse(vectors):
         if np.prod(vectors.shape) > MAX_DENSE_CELLS:
             raise InputError(
@@ -23,6 +36,8 @@ def as_vectors(vectors: Any, n_texts: int | None = None, width: int | None = Non
             )
         vectors = vectors.astype(np.float32).toarray()
     try:
+        if isinstance(vectors, np.ndarray) and vectors.dtype.kind == "c":
+            raise TypeError("these are complex")
         with np.errstate(over="ignore"):
             array = np.asarray(vectors, np.float32)
     except (TypeError, ValueError) as error:
@@ -35,10 +50,6 @@ def as_vectors(vectors: Any, n_texts: int | None = None, width: int | None = Non
             f"The vectors have the shape {array.shape}, but {expected} is needed: one row per text"
             + (", as wide as the fitted vectors." if width else ".")
         )
-    for start in range(0, len(array), _ROWS):
-        finite = np.isfinite(array[start : start + _ROWS]).all(axis=1)
-        if not finite.all():
-            raise InputError(f"The vector in row {start + finite.argmin()} holds NaN or infinity.")
     return array
 
 

@@ -33,6 +33,7 @@ class Checkpoint(NamedTuple):
     architecture: Architecture
     max_length: int
     lower_case: bool
+    first_position: int
 
 
 def _json(path: Path) -> Any:
@@ -99,12 +100,14 @@ def open_checkpoint(name: str) -> Checkpoint:
     pooling = _pooling(_json(root / modules[1]["path"] / "config.json"))
     require(config.get("model_type") in _TYPES, f"has the architecture {config.get('model_type')!r}")
     require(config.get("position_embedding_type", "absolute") == "absolute", "has relative positions")
+    require(not config.get("is_decoder"), "is a decoder")
     require(config["hidden_act"] in ACTIVATIONS, f"has the activation {config['hidden_act']!r}")
     require(pooling and set(pooling) <= set(POOLINGS), f"pools by {', '.join(pooling)}")
     require(not _json(root / "config_sentence_transformers.json").get("default_prompt_name"), "has a prompt")
     for file in ("model.safetensors", "tokenizer.json"):
         require((folder / file).is_file(), f"has no {file}")
-    room = config["max_position_embeddings"] - _first_position(config)
+    first_position = 0 if config["model_type"] == "bert" else config.get("pad_token_id", 1) + 1
+    room = config["max_position_embeddings"] - first_position
     stated = settings.get("max_seq_length") or _json(folder / "tokenizer_config.json").get("model_max_length")
     architecture = Architecture(
         config["num_attention_heads"],
@@ -114,11 +117,9 @@ def open_checkpoint(name: str) -> Checkpoint:
         len(kinds) == 3,
     )
     length = int(min(room, stated or room))
-    return Checkpoint(folder, config, architecture, length, bool(settings.get("do_lower_case")))
-
-
-def _first_position(config: dict[str, Any]) -> int:
-    return 0 if config["model_type"] == "bert" else config.get("pad_token_id", 1) + 1
+    return Checkpoint(
+        folder, config, architecture, length, bool(settings.get("do_lower_case")), first_position
+    )
 
 
 def read_weights(checkpoint: Checkpoint) -> Weights:
@@ -133,7 +134,7 @@ def read_weights(checkpoint: Checkpoint) -> Weights:
     def affine(name: str) -> Affine:
         return Affine(tensors[f"{name}.weight"].T, tensors[f"{name}.bias"])
 
-    positions = tensors["embeddings.position_embeddings.weight"][_first_position(checkpoint.config) :]
+    positions = tensors["embeddings.position_embeddings.weight"][checkpoint.first_position :]
     return Weights(
         tensors["embeddings.word_embeddings.weight"],
         positions + tensors["embeddings.token_type_embeddings.weight"][0],

@@ -17,7 +17,7 @@ from topic_core.storage import Arrays
 from topic_core.text.corpus import Corpus
 from topic_core.text.texts import Texts, as_texts
 from topic_core.text.vocabulary import WordOptions
-from topic_core.vectors import as_vectors
+from topic_core.vectors import as_table, as_vectors
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -64,8 +64,12 @@ class Encoder:
             assert corpus is not None
             return as_vectors(fitted.apply(self.source, corpus, self.arrays))
         distinct, places = texts.distinct()
-        encoded = getattr(self.source, "encode", self.source)(list(distinct))
-        return as_vectors(encoded, len(distinct))[places]
+        filled = np.flatnonzero(~distinct.blank)
+        asked = list(distinct.take(filled)) or ["text"]  # services refuse "", yet the width must be learnt
+        encoded = as_table(getattr(self.source, "encode", self.source)(asked), len(asked))
+        vectors = np.zeros((len(distinct), encoded.shape[1]), np.float32)
+        vectors[filled] = encoded[: len(filled)]
+        return as_vectors(vectors[places])
 
 
 def embed(

@@ -12,7 +12,7 @@ from jax.sharding import Mesh
 
 from topic_core.encoders.checkpoint import open_checkpoint, read_weights
 from topic_core.encoders.packing import SEGMENTS, pack
-from topic_core.errors import warn
+from topic_core.errors import InputError, warn
 from topic_core.kernels.mesh import SPLIT, device_count, fetch, on_cpu, place
 from topic_core.kernels.transformer import Packed, forward
 from topic_core.progress import bar, note
@@ -26,10 +26,18 @@ class Transformer:
     def __init__(self, name: str, mesh: Mesh | None) -> None:
         from tokenizers import Tokenizer
 
-        self.checkpoint, self.mesh = open_checkpoint(name), mesh
-        self.weights = place(read_weights(self.checkpoint), mesh)
-        self.width = self.checkpoint.config["hidden_size"] * len(self.checkpoint.architecture.pooling)
-        tokenizer = Tokenizer.from_file(str(self.checkpoint.folder / "tokenizer.json"))
+        try:
+            self.checkpoint = open_checkpoint(name)
+            weights = read_weights(self.checkpoint)
+            tokenizer = Tokenizer.from_file(str(self.checkpoint.folder / "tokenizer.json"))
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:  # safetensors and tokenizers raise nothing narrower
+            raise InputError(
+                f"The files of the encoder {name!r} are damaged or incomplete: {error}"
+            ) from None
+        self.weights, self.mesh = place(weights, mesh), mesh
+        self.width = weights.words.shape[1] * len(self.checkpoint.architecture.pooling)
         if hasattr(tokenizer, "compile"):  # tokenizers 1.0 and later
             tokenizer.padding = tokenizer.truncation = None
             tokenizer = tokenizer.compile()
@@ -40,8 +48,9 @@ class Transformer:
 
     @cached_property
     def identity(self) -> bytes:
+        settings = self.checkpoint.architecture, self.checkpoint.first_position, len(self.weights.layers)
         with (self.checkpoint.folder / "model.safetensors").open("rb") as file:
-            return hashlib.file_digest(file, "sha256").digest() + repr(self.checkpoint.architecture).encode()
+            return hashlib.file_digest(file, "sha256").digest() + repr(settings).encode()
 
     def encode(self, texts: Texts, cache: Path | None, out: np.ndarray | None = None) -> np.ndarray:
         """Encode each distinct text once, in sorted order, so that row order changes no bit."""

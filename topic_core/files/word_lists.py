@@ -30,13 +30,12 @@ def read_word_lists(path: Path) -> list[list[str]]:
     if "topic" in header and (named := [name for name in _WORD_COLUMNS if name in header]):
         frame = read_delimited(text, None, True, None, [])
         return [_words(cell) for cell in frame.iloc[:, header.index(named[0])].fillna("")]
-    topics = [_words(line) for line in lines]
-    if all(topic and re.match(r"(?i)(topic[ _]?#?)?-?\d+\b", topic[0]) for topic in topics[-2:]):
+    if all(re.match(r"(?i)\s*(topic[ _]?#?)?-?\d+\b", line) for line in lines[-2:]):
         raise InputError(
-            f"The lines of {path} start with numbers, such as {shown(topics[-1][0])}. "
+            f"The lines of {path} start with numbers, such as {shown(lines[-1], 20)}. "
             "List only the words, or use a table with the columns topic and words."
         )
-    return topics
+    return [_words(line) for line in lines]
 
 
 def _words(listed: str) -> list[str]:

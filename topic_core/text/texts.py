@@ -55,6 +55,8 @@ def as_texts(texts: Any) -> Texts:
         raise InputError("Expected a list of texts, but got one string. For a single text, pass [text].")
     if isinstance(texts, pd.DataFrame) and texts.shape[1] == 1:
         texts = texts.iloc[:, 0]
+    if isinstance(texts, np.ndarray) and texts.shape[1:] == (1,) and texts.dtype.kind in "OUT":
+        texts = texts[:, 0]  # a column, as `ColumnTransformer` passes it, and not lists of one token
     if isinstance(texts, pd.DataFrame | pa.Table | Mapping) or not isinstance(texts, Iterable):
         raise InputError(f"Expected a list or one column of texts, but got a {type(texts).__name__}.")
     if isinstance(texts, pd.Series) and isinstance(texts.dtype, pd.StringDtype | pd.ArrowDtype):

@@ -38,10 +38,15 @@ def tokenize(texts: Iterable[str]) -> Iterator[list[str]]:
         yield list(chain.from_iterable(map(words_of, text.split())))
 
 
+def fold(text: str) -> str:
+    """One spelling for what differs only in case, accent form, apostrophe or soft hyphens."""
+    return unicodedata.normalize("NFC", text).replace("İ", "i").lower().replace("’", "'").replace("\xad", "")
+
+
 def _words(stretch: str) -> tuple[str, ...]:
     if stretch.isascii() and stretch.isalpha():
         return (stretch.lower(),) if len(stretch) > 1 else ()
-    stretch = unicodedata.normalize("NFC", stretch).replace("İ", "i").lower().replace("’", "'")
+    stretch = fold(stretch)
     japanese = _KANA.search(stretch) is not None
     words: list[str] = []
     for match in _WORD.finditer(_ADDRESS.sub(" ", stretch)):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
+from unicodedata import normalize
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from topic_core.errors import InputError, check_number
 from topic_core.text.corpus import Corpus
 from topic_core.text.languages import detect_language, language_code, stop_words_of
 from topic_core.text.texts import Texts
-from topic_core.text.tokens import tokenize
+from topic_core.text.tokens import fold, tokenize
 
 Tokenizer = Callable[[str], Iterable[str]]
 _PHRASE_COUNT = 5
@@ -42,7 +43,7 @@ class WordOptions:
     def __post_init__(self) -> None:
         if self.language != "auto":
             language_code(self.language)
-        if isinstance(self.stop_words, str):
+        if self.stop_words is not None and not _are_words(self.stop_words):
             raise InputError("stop_words must be a list of words. Choose a language's list with language=...")
         if self.tokenizer is not None and not callable(self.tokenizer):
             raise InputError("tokenizer must be a function from a text to its tokens.")
@@ -74,7 +75,7 @@ class WordOptions:
         if own_tokens:  # used as given, unless the user asks otherwise
             return extra if self.language == "auto" else extra | stop_words_of(language)
         english = stop_words_of("en") if self.language == "auto" else frozenset()
-        return stop_words_of(language) | english | {word.lower() for word in extra}
+        return stop_words_of(language) | english | {normalize("NFKC", fold(word)) for word in extra}
 
 
 def _all_tokens(texts: Texts, tokenizer: Tokenizer | None) -> Corpus:
@@ -82,7 +83,19 @@ def _all_tokens(texts: Texts, tokenizer: Tokenizer | None) -> Corpus:
         return texts.given
     if tokenizer is None:
         return Corpus.from_tokens(tokenize(texts))
-    return Corpus.from_tokens(list(tokenizer(text)) if text.strip() else [] for text in texts)
+    return Corpus.from_tokens(_own_tokens(text, tokenizer) if text.strip() else [] for text in texts)
+
+
+def _are_words(value: object) -> bool:
+    is_list = isinstance(value, Collection) and not isinstance(value, str)
+    return is_list and all(isinstance(word, str) for word in value)  # type: ignore[attr-defined]
+
+
+def _own_tokens(text: str, tokenizer: Tokenizer) -> list[str]:
+    tokens = tokenizer(text)
+    if not _are_words(tokens := list(tokens) if isinstance(tokens, Iterator) else tokens):
+        raise InputError(f"The tokenizer must return a list of strings, not {tokens!r:.60}.")
+    return list(tokens)
 
 
 def _find_phrases(corpus: Corpus, stopped: frozenset[str]) -> frozenset[tuple[str, str]]:

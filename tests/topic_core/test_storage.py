@@ -1,0 +1,118 @@
+import errno
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from topic_core import InputError, storage
+
+
+def save(folder, number):
+    storage.save(folder, "model", {"number": np.int32(number), "word": "café"}, {"x": np.full(900, number)})
+
+
+def saved_number(folder):
+    content, arrays = storage.load(folder, "model")
+    assert content["word"] == "café"
+    assert np.array_equal(arrays["x"], np.full(900, content["number"]))
+    return content["number"]
+
+
+def edit_manifest(folder, **changes):
+    file = folder / storage.MANIFEST
+    file.write_text(json.dumps(json.loads(file.read_text()) | changes))
+
+
+def test_a_save_replaces_the_earlier_one_and_leaves_other_files(tmp_path):
+    (tmp_path / "notes.txt").touch()
+    (tmp_path / "arrays-of-mine.npz").touch()
+    save(tmp_path, 1)
+    save(tmp_path, 2)
+    assert saved_number(tmp_path) == 2
+    assert len(list(tmp_path.iterdir())) == 4
+
+
+def test_another_programs_manifest_is_not_replaced(tmp_path):
+    (tmp_path / storage.MANIFEST).write_text('{"name": "my web app"}')
+    with pytest.raises(InputError, match="another program"):
+        save(tmp_path, 1)
+    assert (tmp_path / storage.MANIFEST).read_text() == '{"name": "my web app"}'
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left on device")])
+@pytest.mark.parametrize(("owner", "name"), [(os, "fsync"), (Path, "replace")])
+@pytest.mark.parametrize("successes", [0, 1])
+def test_a_failure_at_any_step_leaves_the_earlier_save(
+    tmp_path, monkeypatch, failure, owner, name, successes
+):
+    save(tmp_path, 1)
+    before, step, left = set(tmp_path.iterdir()), getattr(owner, name), [None] * successes
+
+    def failing(*arguments):
+        if not left:
+            raise failure
+        left.pop()
+        return step(*arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(type(failure)):
+        patch.setattr(owner, name, failing)
+        save(tmp_path, 2)
+    assert saved_number(tmp_path) == 1
+    if isinstance(failure, OSError):
+        assert set(tmp_path.iterdir()) == before
+    save(tmp_path, 3)
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+@pytest.mark.parametrize("pattern", ["manifest.json", "*.npz"])
+def test_no_cut_or_changed_byte_is_misread(tmp_path, pattern):
+    save(tmp_path, 1)
+    (file,) = tmp_path.glob(pattern)
+    whole = file.read_bytes()
+    for length in 0, 10, len(whole) // 2, len(whole) - 1:
+        file.write_bytes(whole[:length])
+        with pytest.raises(InputError, match="damaged"):
+            storage.load(tmp_path, "model")
+    for place in {*range(200), *range(-100, 0), len(whole) // 2}:
+        changed = bytearray(whole)
+        changed[place % len(whole)] ^= 0x41
+        file.write_bytes(changed)
+        try:
+            number = saved_number(tmp_path)  # some bytes, such as a date in the archive, carry nothing
+        except InputError:
+            continue
+        assert number == 1
+
+
+def test_missing_newer_and_other_models_are_told_apart(tmp_path):
+    with pytest.raises(InputError, match="holds no saved model"):
+        storage.load(tmp_path, "model")
+    save(tmp_path, 1)
+    with pytest.raises(InputError, match="holds a model, not a checkpoint"):
+        storage.load(tmp_path, "checkpoint")
+    next(tmp_path.glob("*.npz")).unlink()
+    with pytest.raises(InputError, match="damaged"):
+        storage.load(tmp_path, "model")
+    edit_manifest(tmp_path, format_version=storage.FORMAT_VERSION + 1)
+    with pytest.raises(InputError, match=r"newer format.*Upgrade"):
+        storage.load(tmp_path, "model")
+
+
+def test_pickles_are_neither_written_nor_read(tmp_path):
+    objects = np.array([{"a": 1}], object)
+    with pytest.raises(ValueError, match="allow_pickle"):
+        storage.save(tmp_path, "model", {}, {"x": objects})
+    save(tmp_path, 1)
+    np.savez(next(tmp_path.glob("*.npz")), x=objects)
+    with pytest.raises(InputError, match="damaged"):
+        storage.load(tmp_path, "model")
+
+
+def test_the_cache_folder_follows_the_environment(tmp_path, monkeypatch):
+    monkeypatch.delenv("TOPIC_CACHE_DIR", raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    assert storage.cache_folder() == tmp_path / "prosit-destm"
+    monkeypatch.setenv("TOPIC_CACHE_DIR", str(tmp_path / "own"))
+    assert storage.cache_folder() == tmp_path / "own"
