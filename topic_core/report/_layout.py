@@ -1,20 +1,19 @@
 """The map: topics as discs with similar ones side by side, and each document inside its topic's disc.
 
-A projection of the documents themselves either piles the topics on one another (PCA) or takes minutes
+A projection of the documents themselves either piles the topics on one another (PCA) or is slow
 (t-SNE, UMAP). This takes no random numbers, and its cost does not grow past the rows that are drawn.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csgraph
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 
 from topic_core.report._overview import GOLDEN, Overview
 
-_NEIGHBOURS = 3
+_NEIGHBOURS = 1.5
 _GAP = 1.06
 
 
@@ -34,37 +33,35 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
 
 
-def _path_lengths(cosines: np.ndarray, radii: np.ndarray) -> np.ndarray:
-    """Distances along links between near topics. The cosines of far ones are all much the same."""
-    distances = 1 - cosines.clip(-1, 1) + 1e-6
-    np.fill_diagonal(distances, np.inf)
-    linked = csgraph.minimum_spanning_tree(distances).toarray() > 0
-    np.put_along_axis(linked, np.argsort(distances, axis=1, kind="stable")[:, :_NEIGHBOURS], True, axis=1)
-    np.fill_diagonal(linked, False)
-    stretch = 1 + (np.where(linked, distances, 0) / np.median(distances[linked])).clip(max=2) ** 4
-    return csgraph.shortest_path(linked * stretch * (radii[:, None] + radii), directed=False)
+def _embed(cosines: np.ndarray) -> np.ndarray:
+    """t-SNE of the centres from their principal components, scaled to a mean square radius of 1.
 
-
-def _scale(targets: np.ndarray) -> np.ndarray:
-    """Points at about these distances: classical scaling, then stress descent that favours near pairs."""
-    n, squares = len(targets), targets**2
-    values, vectors = np.linalg.eigh(squares.mean(0) + squares.mean(1)[:, None] - squares.mean() - squares)
-    points = vectors[:, -2:] * np.sqrt(values[-2:].clip(0) / 2)
-    points = points * np.where(points[0] < 0, -1, 1) + 1e-3 * _spiral(n)
-    weights = np.where(targets > 0, 1 / np.maximum(squares * targets, 1e-30), 0)
-    weights /= weights.sum(1, keepdims=True)
-    for _ in range(int(np.clip(5e7 // n**2, 10, 200))):
-        pushes = weights * targets / np.maximum(cdist(points, points), 1e-9)
-        points = (points + weights @ points + pushes.sum(1)[:, None] * points - pushes @ points) / 2
-    return points - points.mean(0)
+    Affinities fall with a neighbour's rank, since among many topics all but a few cosines are much the same.
+    """
+    n = len(cosines)
+    ranks = np.argsort(np.where(np.eye(n), np.inf, -cosines), axis=1, kind="stable").argsort(1)
+    wanted = np.exp(-ranks / _NEIGHBOURS) * (1 - np.eye(n))
+    wanted = (wanted + wanted.T) / (2 * wanted.sum())
+    points = np.linalg.eigh(cosines - cosines.mean(0) - cosines.mean(1)[:, None] + cosines.mean())[1][:, -2:]
+    points, velocity = 0.1 * points * np.where(points[0] < 0, -1, 1), np.zeros((n, 2))
+    for exaggeration, steps in ((3, 100), (1, 200)):
+        points = points + 1e-3 * _spiral(n)  # a few topics can all end the first stage on one spot
+        for _ in range(steps if n <= 500 else steps // 3):
+            near = 1 / (1 + cdist(points, points, "sqeuclidean"))
+            np.fill_diagonal(near, 0)
+            forces = (exaggeration * wanted - near / near.sum()) * near
+            velocity = 0.8 * velocity + n / 3 * (forces @ points - forces.sum(1)[:, None] * points)
+            points = points + velocity
+    return (points - points.mean(0)) / np.sqrt(points.var(0).sum())
 
 
 def _pack(points: np.ndarray, radii: np.ndarray) -> np.ndarray:
     """Draw the discs together into a round shape, while pushing apart those that overlap."""
+    # A harder squeeze fills the page better, but parts topics from their neighbours.
     for step in range(400):
-        if step < 150:
+        if step < 300:
             values, axes = np.linalg.eigh(points.T @ points)
-            points = (points - points.mean(0)) @ axes * (1 - 0.03 * values / values.max()) @ axes.T
+            points = (points - points.mean(0)) @ axes * (1 - 0.0025 * values / values.max()) @ axes.T
         a, b = KDTree(points).query_pairs(2 * _GAP * radii.max(), output_type="ndarray").T
         between = points[a] - points[b]
         overlaps = (_GAP * (radii[a] + radii[b]) - np.linalg.norm(between, axis=1)).clip(0)
@@ -93,7 +90,7 @@ def lay_out(overview: Overview, rows: np.ndarray) -> Layout:
     centres = np.zeros((1, 2))
     if n_topics > 1:
         cosines = (overview.centres @ overview.centres.T).astype(np.float64)
-        centres = _pack(_scale(_path_lengths(cosines, radii)), radii)
+        centres = _pack(1.3 * np.linalg.norm(radii) * _embed(cosines), radii)
     places, labels = np.zeros((len(rows), 2)), topics.labels[rows]
     for topic in np.unique(labels):
         members = np.flatnonzero(labels == topic)

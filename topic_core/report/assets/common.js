@@ -1,6 +1,7 @@
 "use strict";
 // The user's texts reach the page only as text nodes, never as HTML.
 
+const TOUCH = matchMedia("(pointer: coarse)").matches;
 const byId = (id) => document.getElementById(id);
 const number = (value) => value.toLocaleString("en");
 const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;

@@ -39,8 +39,7 @@ async function setUpMap(figure, topics) {
     if (Object.keys(changes).length) await Plotly.relayout(plot, changes);
   }
 
-  const touch = matchMedia("(pointer: coarse)").matches;
-  const layout = { ...figure.layout, height: undefined, annotations: names, dragmode: touch ? false : "zoom" };
+  const layout = { ...figure.layout, height: undefined, annotations: names, dragmode: TOUCH ? false : "zoom" };
   if (plot.clientWidth < 450) for (const trace of figure.data) trace.marker.size *= 0.7;
   await draw(plot, { data: figure.data, layout }, ["zoom2d", "pan2d", "zoomIn2d", "resetScale2d"]);
   await placeNames();

@@ -26,11 +26,11 @@ run(async () => {
   if (content.groups) setUpGroups(content, search);
   const highlight = await setUpMap(figures.map, topics);
 
-  function choose(id) {
+  function choose(id, reveal = true) {
     show(id);
     highlight(id);
     const { top } = byId("detail").getBoundingClientRect();
-    if (top < 0 || top > innerHeight - 160) byId("detail").scrollIntoView();
+    if (reveal && (top < 0 || top > innerHeight - 160)) byId("detail").scrollIntoView();
   }
 
   byId("whole-map").onclick = () => highlight(null);
@@ -42,8 +42,12 @@ run(async () => {
     const plot = byId(`plot-${name}`);
     if (name !== "map") {
       await new Promise((resume) => setTimeout(resume)); // let the browser paint and answer between figures
+      // A caption's `name` is its short form.
+      if (plot.clientWidth < 640) for (const caption of figure.layout.annotations ?? []) caption.text = caption.name ?? caption.text;
       await draw(plot, figure);
     }
-    plot.on("plotly_click", ({ points }) => points[0].customdata >= 0 && choose(points[0].customdata));
+    // A tap is also how a finger reads a hover, so it must not carry the page away.
+    const reveal = name !== "map" && !TOUCH;
+    plot.on("plotly_click", ({ points }) => points[0].customdata >= 0 && choose(points[0].customdata, reveal));
   }
 });

@@ -63,7 +63,7 @@ def over_time(overview: Overview, trends: Trends, topics: list[int] | None = Non
     }
     traces = [*(_share_line(overview, trends, topic) for topic in topics), volume]
     titles = [
-        *(overview.label(topic, 52 if n_columns == 1 else 25) for topic in topics),
+        *(overview.label(topic, 46) for topic in topics),
         f"<b>Documents per {trends.period}</b>",
     ]
     layout: dict[str, Any] = {"height": 40 + 108 * n_rows, "annotations": []}
@@ -81,6 +81,9 @@ def over_time(overview: Overview, trends: Trends, topics: list[int] | None = Non
         layout["annotations"].append(
             caption(title, across[0], top - 0.16 / n_rows) | {"xshift": -26, "yshift": 2}
         )
+    if n_columns > 1:  # the report shows these instead on a phone
+        for written, topic in zip(layout["annotations"], topics, strict=False):
+            written["name"] = overview.label(topic, 25)
     return figure(traces, margin={"l": 40, "t": 16, "b": 0}, **layout)
 
 

@@ -1,0 +1,96 @@
+"""A topic model whose topics are given, so that a report of any shape costs no fit and no compile."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from topic_core.errors import TopicWarning
+from topic_core.model.estimator import TopicModel
+from topic_core.model.topics import Learnt, Words, rank_words
+
+WIDTH = 16
+MARKUP = '</script><script>window.ran=1</script><img src=x onerror="window.ran=1"><b>bold</b> &amp; $x$ %{y}'
+TAG = "<i>tag</i>"
+THEMES = [
+    ["parcel", "courier", "late", "delivery", "tracking"],
+    ["invoice", "refund", "charged", "billing", "card"],
+    ["password", "login", "locked", "account", "reset"],
+    ["快递", "退款", "客服", "订单", "质量"],
+]
+
+
+@dataclass(eq=False, repr=False)
+class Planted(TopicModel):
+    method: str = "planted"
+    _kind = "Planted"
+    _given: Any = None
+
+    def _plain_options(self):
+        return {"method": self.method, "min_confidence": self.min_confidence, "stop_words": [TAG]}
+
+    def _learn(self, source):
+        documents = source.documents
+        labels, confidence, n_topics = self._given
+        labels = np.where(documents.places < 0, -1, labels)
+        shares = np.repeat((1 - confidence[:, None]) / max(n_topics - 1, 1), n_topics, 1).astype(np.float32)
+        shares[np.arange(len(labels)), labels] = confidence
+        chords, sums = documents.chords(labels, n_topics), documents.sums(labels, n_topics)
+        return Learnt(shares, labels, chords, sums, {}, {})
+
+    def _describe(self, documents, topics, facts, arrays):
+        counts = documents.members(topics.labels, len(topics)) @ documents.presence
+        return Words(counts.toarray().astype(np.float32), rank_words(documents.corpus.words, counts))
+
+    def _findings(self):
+        return ["The topics were given"]
+
+    @property
+    def ladder_(self):
+        return pd.DataFrame({"iteration": [1, 2], "threshold": [0.9, 0.95], "n_points": [40, 4]})
+
+
+def vectors_near(centres, labels):
+    return centres[labels] + 0.3 * np.random.default_rng(1).normal(size=(len(labels), WIDTH))
+
+
+def plant(texts, labels, *, vectors=None, confidence=None, n_topics=None, **options):
+    labels = np.asarray(labels)
+    n_topics = n_topics or labels.max() + 1
+    if vectors is None:
+        vectors = vectors_near(np.random.default_rng(0).normal(size=(n_topics, WIDTH)), labels)
+    confidence = np.full(len(labels), 0.9) if confidence is None else confidence
+    model = Planted(_given=(labels, confidence, n_topics), tokenizer=str.split, neighbours="exact", **options)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", TopicWarning)
+        return model.fit(texts, embeddings=vectors)
+
+
+@dataclass
+class Survey:
+    """Topics of 100, 80, 60 and 40 texts, then 5 outliers and 3 empty rows. Topic 1 grows as 2 shrinks."""
+
+    texts: list
+    labels: np.ndarray
+    dates: list
+    groups: list
+    model: Planted
+
+
+def survey():
+    rng = np.random.default_rng(2)
+    labels = np.repeat([0, 1, 2, 3, 0, 0], [100, 80, 60, 40, 5, 3])
+    texts = [" ".join([THEMES[topic][0], *rng.choice(THEMES[topic], 3)]) for topic in labels]
+    texts[:3] = [f"parcel {MARKUP}", "The CAFÉ lost my parcel", "a chocolate parcel (c++)"]
+    texts[180:240] = [f"{text} {TAG}" for text in texts[180:240]]
+    texts[240], texts[-3:] = "我的快递丢了", ["", None, " "]
+    months = np.arange(len(labels)) % 6
+    months = np.where(labels == 1, 3 + months // 2, np.where(labels == 2, months // 2, months))
+    dates = [f"2024-{month + 1:02}-15" for month in months]
+    groups = [TAG if topic == 2 else ["north", "south"][row % 2] for row, topic in enumerate(labels)]
+    groups[4] = None
+    confidence = np.where(np.arange(len(labels)) < 280, 0.9, 0.4)
+    model = plant(texts, labels, confidence=confidence, min_confidence=0.5)
+    return Survey(texts, model.labels_, dates, groups, model.set_topic_names({1: MARKUP}))

@@ -1,0 +1,171 @@
+"""The report as a reader meets it, in headless Chromium without WebGL."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.topic_core.report.planted import MARKUP, TAG, THEMES, plant, vectors_near
+from topic_core.report import write_figure
+from topic_core.report.plots import grid_scores
+
+PLOTS = {"map", "sizes", "hierarchy", "diagnostics"}
+CENTRE = "#plot-map .tracecentres .point"
+
+
+@pytest.fixture(scope="module")
+def opened(survey, visit, tmp_path_factory):
+    path = tmp_path_factory.mktemp("report") / "report.html"
+    survey.model.save_report(path, dates=survey.dates, groups=survey.groups, title=MARKUP)
+    return visit(path)
+
+
+@pytest.fixture
+def page(opened):
+    yield opened
+    assert opened.faults == []
+    assert opened.evaluate("window.ran") is None
+
+
+def drawn(page):
+    return {name[5:] for name in page.eval_on_selector_all(".js-plotly-plot", "all => all.map(e => e.id)")}
+
+
+def search(page, query, topic="", group=""):
+    page.evaluate(
+        """([query, topic, group]) => {
+            [byId("query-topic").value, byId("query-group").value] = [topic, group];
+            byId("found").textContent = "";
+        }""",
+        [query, topic, group],
+    )
+    page.fill("#query", query)
+    page.wait_for_selector("#found:not(:empty)")
+    return page.locator("#results li > p").all_text_contents()
+
+
+def test_every_section_is_drawn_offline(page, survey):
+    assert drawn(page) == PLOTS | {"time", "groups"}
+    assert page.locator("#plot-map .point").count() == 285 + 4
+    assert page.locator(".facts li").all_text_contents() == [
+        "4 topics in 285 documents",
+        "15 Jan 2024 to 15 Jun 2024",
+        "4 groups",
+        "5 without a clear topic",
+        "3 empty rows left out",
+        "Planted, planted method",
+    ]
+    assert page.locator(".summary li").all_text_contents() == survey.model.summary().splitlines()
+    assert page.locator("#growing b").all_text_contents() == ["1"]
+    assert page.locator("#shrinking b").all_text_contents() == ["2"]
+
+
+def test_a_click_on_a_topic_shows_it(page, survey):
+    page.click("#topic-list [data-topic='2']")
+    assert page.text_content("#detail .eyebrow") == "Topic 2 · 60 documents · 21.1%"
+    assert page.locator("#detail .chips button").all_text_contents() == survey.model.top_words(15)[2]
+    assert page.locator(".examples li").all_text_contents() == survey.model.get_representative_docs(2, 4)
+    assert "shrinking" in page.text_content("#detail")
+    opacity = "id => getComputedStyle(document.querySelector(`.tracetopic${id}`)).opacity"
+    assert float(page.evaluate(opacity, 0)) < 0.5 < float(page.evaluate(opacity, 2))
+    page.click("#read-topic")
+    page.wait_for_selector("#found:text('60 of 285')")
+    assert page.text_content("#results li > p") == survey.model.get_representative_docs(2)[0]
+    page.click("#more")
+    assert page.locator("#results li").count() == 40
+
+
+def test_a_click_on_the_map_chooses_a_topic(page):
+    page.locator(CENTRE).nth(3).click(force=True)
+    page.wait_for_selector("#detail .eyebrow:text('Topic 3')")
+    assert page.get_attribute("#topic-list [aria-current='true']", "data-topic") == "3"
+
+
+def test_search(page, survey):
+    assert search(page, "cafe PARCEL") == ["The CAFÉ lost my parcel"]
+    assert page.locator("#results mark").all_text_contents() == ["CAFÉ", "parcel"]
+    assert page.locator("#results .note > span").all_text_contents() == ["2024-02-15", "south", "row 1"]
+    assert search(page, "丢了") == ["我的快递丢了"]
+    assert search(page, "(c++") == ["a chocolate parcel (c++)"]
+    assert search(page, '"my lost"') == search(page, "late chocolate") == []
+    search(page, "refund")
+    expected = sum("refund" in (text or "") for text in survey.texts)
+    assert page.text_content("#found") == f"{expected} of 285 documents"
+    assert len(search(page, "parcel", topic="-1")) == 5
+
+
+def test_the_topic_filter_and_the_group_menu(page):
+    page.fill("#topic-filter", "refu")
+    assert page.locator("#topic-list .topic:visible b").all_text_contents() == ["1"]
+    page.fill("#topic-filter", "")
+    page.select_option("#group", label=f"{TAG} (60)")
+    assert page.locator("#group-topics small").all_text_contents() == ["100.0% · 4.7×"]
+    page.click("#read-group")
+    page.wait_for_selector("#found:text('60 of 285')")
+
+
+def test_markup_is_shown_as_text(page):
+    assert page.title() == page.text_content("h1") == MARKUP
+    assert page.text_content("#topic-list [data-topic='1'] span") == MARKUP
+    assert search(page, "onerror") == [f"parcel {MARKUP}"]
+    assert TAG in page.text_content("dl") and TAG in page.locator("#plot-groups .xtick").all_text_contents()
+    for name in ("map", "sizes", "hierarchy", "time", "groups"):
+        assert "1 </script><script>" in page.text_content(f"#plot-{name}")
+    hover = """() => {
+        const plot = byId("plot-map");
+        const curveNumber = plot.data.findIndex((trace) => trace.uid === "topic0");
+        const pointNumber = plot.data[curveNumber].hovertext.findIndex((text) => text.includes("onerror"));
+        Plotly.Fx.hover(plot, [{ curveNumber, pointNumber }]);
+    }"""
+    page.evaluate(hover)
+    shown = page.text_content("#plot-map .hovertext:has-text('onerror')")
+    assert MARKUP.replace(" ", "") in shown.replace(" ", "")
+    assert page.locator("main img, main script").count() == 0
+
+
+def test_a_phone_needs_no_sideways_scrolling(page):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.wait_for_function("() => document.documentElement.scrollWidth <= 360")
+    page.wait_for_function("() => document.querySelector('#plot-map svg').clientWidth < 360")
+    page.set_viewport_size({"width": 1300, "height": 900})
+
+
+@pytest.mark.slow
+def test_two_texts_in_one_topic(visit, tmp_path):
+    model = plant(["late parcel", "lost parcel"], [0, 0])
+    model.save_report(tmp_path / "report.html", dates=["2024-01-15"] * 2, groups=[1, 1])
+    page = visit(tmp_path / "report.html")
+    assert drawn(page) == PLOTS | {"time", "groups"}
+    assert search(page, "lost") == ["lost parcel"]
+    assert "nothing to compare" in page.text_content("#trends")
+    assert page.faults == []
+
+
+@pytest.mark.slow
+def test_a_grid_is_a_page_of_its_own(visit, tmp_path):
+    scores = pd.DataFrame({"alpha": [1e-4, 1e-2], "n_topics": [5, 9], "c_v": [0.4, 0.5], "note": ""})
+    write_figure(grid_scores(scores, ["c_v"], ["c_v"]), tmp_path / "grid.html")
+    page = visit(tmp_path / "grid.html")
+    assert page.locator(".xtick").all_text_contents() == ["0.0001", "0.01"]
+    assert page.faults == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["ProSiT", "DESTM"])
+def test_a_real_model_before_and_after_saving(kind, visit, tmp_path):
+    from destm_jax import DESTM
+    from prosit_jax import ProSiT
+
+    rng, labels = np.random.default_rng(0), np.repeat(range(4), [60, 50, 40, 30])
+    texts = [rng.choice(THEMES[topic], 4).tolist() for topic in labels]
+    model = ProSiT(4) if kind == "ProSiT" else DESTM(4, n_sweeps=20, burn_in=10)
+    model.fit(texts, embeddings=vectors_near(rng.normal(size=(4, 16)), labels)).save(tmp_path / "model")
+    model.save_report(tmp_path / "report.html")
+    type(model).load(tmp_path / "model").save_report(tmp_path / "again.html")
+    assert (tmp_path / "report.html").read_bytes() == (tmp_path / "again.html").read_bytes()
+    page = visit(tmp_path / "report.html")
+    assert drawn(page) == PLOTS and page.faults == []
+    values = model.ladder_["n_points"] if kind == "ProSiT" else model.trace_["log_likelihood"]
+    assert page.evaluate("byId('plot-diagnostics').data[0].y") == pytest.approx(values.dropna().tolist())
+    exported = model.to_pyldavis()
+    best = np.array(exported["vocab"])[exported["topic_term_dists"].argmax(1)]
+    assert all(word in words for word, words in zip(best, model.top_words(5), strict=True))
