@@ -1,16 +1,20 @@
-"""A made-up corpus with four plain themes, and an encoder that is quick and the same in every process."""
+"""A made-up corpus with four plain themes, and an encoder that is quick and the same in every process.
+
+Each new shape costs seconds of compiling. Tests that change the corpus keep its 176 rows, 16 words, 16
+dimensions and at most 8 words to a text wherever they can.
+"""
 
 import zlib
-from itertools import combinations
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
 THEMES = {
-    "delivery": "parcel courier late doorstep tracking van depot crushed",
-    "billing": "card refund charged invoice fee overdraft twice statement",
-    "food": "café crème soup waiter cold menu salty dessert",
-    "app": "login password crash update screen freezes android reset",
+    "delivery": "parcel courier late van",
+    "billing": "card refund invoice fee",
+    "food": "café soup cold salty",
+    "app": "login password crash screen",
 }
 SIZES = {"delivery": 56, "billing": 48, "food": 40, "app": 32}
 
@@ -18,9 +22,11 @@ SIZES = {"delivery": 56, "billing": 48, "food": 40, "app": 32}
 def complaints():
     """176 distinct texts in mixed order, with their dates and themes."""
     rng, rows = np.random.default_rng(0), []
+    mixes = sorted((mix for mix in product(range(4), repeat=4) if 5 <= sum(mix) <= 8), key=np.var)
     for theme, words in THEMES.items():
-        for chosen in list(combinations(words.split(), 5))[-SIZES[theme] :]:
-            rows.append(("The {} and {}, {} {} {}".format(*rng.permutation(chosen)), theme))
+        for mix in mixes[: SIZES[theme]]:
+            first, second, *rest = rng.permutation(np.repeat(words.split(), mix))
+            rows.append((f"The {first} and {second}, {' '.join(rest)}", theme))
     frame = pd.DataFrame(rows, columns=["text", "theme"]).iloc[rng.permutation(len(rows))]
     frame.insert(0, "date", pd.date_range("2024-01-01", periods=len(rows)).strftime("%Y-%m-%d"))
     return frame.reset_index(drop=True)

@@ -17,6 +17,7 @@ from topic_core.commands.folder import Writers
 from topic_core.commands.inputs import Input
 from topic_core.errors import InputError, printable, warn
 from topic_core.files import write_csv
+from topic_core.files.arrow import pandas_type
 from topic_core.files.cells import STRING
 from topic_core.files.table import Table
 from topic_core.model import breakdown
@@ -111,9 +112,7 @@ def kept_input(folder: Path, model: TopicModel) -> Input:
         try:
             stored = pa.ipc.open_file(path.read_bytes()).read_all()
             facts = json.loads(stored.schema.metadata[b"request"])
-            frame = stored.to_pandas(
-                types_mapper=lambda kind: STRING if kind == pa.large_string() else pd.ArrowDtype(kind)
-            )
+            frame = stored.to_pandas(types_mapper=pandas_type)
             table, flags = Table(frame, facts["text"], []), Breakdown(**facts["breakdown"])
         except (OSError, ValueError, KeyError, TypeError):
             raise InputError(f"{path} is damaged. Delete it to go on without the other columns.") from None

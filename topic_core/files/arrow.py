@@ -93,7 +93,7 @@ def _frame(table: pa.Table, notes: list[str]) -> pd.DataFrame:
     kept = [index for index, name in enumerate(table.column_names) if not name.startswith("__index_level_")]
     names = unique_names([table.column_names[index] for index in kept], notes)
     columns = [_decoded(table.column(index)) for index in kept]
-    return pa.table(columns, names=names).to_pandas(types_mapper=_dtype)
+    return pa.table(columns, names=names).to_pandas(types_mapper=pandas_type)
 
 
 def _with_label_names(table: pa.Table) -> pa.Table:
@@ -122,7 +122,7 @@ def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column
 
 
-def _dtype(kind: pa.DataType) -> Any:
+def pandas_type(kind: pa.DataType) -> Any:
     if kind in (pa.string(), pa.large_string()):
         return STRING
     # NumPy would turn whole numbers with gaps into floats, and lists into one object a row.

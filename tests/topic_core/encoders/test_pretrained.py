@@ -14,7 +14,7 @@ from topic_core.encoders import pretrained
 from topic_core.encoders.checkpoint import EncoderUnavailableError
 from topic_core.encoders.packing import pack
 
-TEXTS = [*complaints().text[:40], "Late", "a word it lacks", " ".join(WORDS[4:26])]
+TEXTS = [*complaints().text[:40], "Late", "a word it lacks", " ".join((WORDS[4:] * 2)[: MAX_LENGTH - 2])]
 
 
 @pytest.fixture(scope="module")
