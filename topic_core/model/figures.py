@@ -100,6 +100,7 @@ class Figures(Views):
         """The keyword arguments of `pyLDAvis.prepare`, with this model's topic ids.
 
         Rows without a topic or a word are left out. ProSiT has no word distributions, so its topics get the
-        word counts of their documents.
+        word counts of their documents. pyLDAvis's page assumes ids from 1 when a word is hovered; for that,
+        pass `start_index=1` in place of the 0 here, and read each id as one more than this model's.
         """
         return pyldavis_arguments(self)

@@ -57,6 +57,8 @@ def target(path: str | Path) -> Path:
 def write_figure(figure: go.Figure, path: str | Path) -> None:
     """Write a plotly figure as one HTML file that works offline. An earlier file is replaced in one step."""
     path = target(path)
-    body = '<main><div class="card" id="figure"></div></main>' + packed("figure", figure.to_plotly_json())
+    body = '<main><div class="card"><div id="figure"></div></div></main>' + packed(
+        "figure", figure.to_plotly_json()
+    )
     with replacing(path) as file:
         file.write(page(path.stem, body, ["figure.js"]))

@@ -16,7 +16,7 @@ from topic_core.report._wording import counted, percent, shortened
 from topic_core.report.plots import _breakdown, _diagnostics, _map, _topics
 from topic_core.storage import replacing
 
-MOST_BYTES = 14_500_000
+MOST_BYTES = 14_900_000
 _LEAST_FOR_TEXTS = 200_000
 _SCRIPTS = ["map.js", "detail.js", "search.js", "report.js"]
 _LADDER = (
@@ -51,8 +51,11 @@ def _topic_list(overview: Overview) -> str:
 
 
 def _changes(overview: Overview, trends: Trends, topics: list[int]) -> str:
-    changes = (f"{percent(trends.before[topic])} → {percent(trends.after[topic])}" for topic in topics)
-    buttons = "".join(_topic(overview, *pair) for pair in zip(topics, changes, strict=True))
+    def change(before: float, after: float) -> str:
+        digits = 1 if abs(after - before) >= 0.002 else 2
+        return f"{before:.{digits}%} → {after:.{digits}%}"
+
+    buttons = "".join(_topic(overview, t, change(trends.before[t], trends.after[t])) for t in topics)
     return buttons or '<p class="note">None by more than chance.</p>'
 
 

@@ -39,7 +39,7 @@ def searchable(overview: Overview, trends: Trends | None, groups: Groups | None,
         columns = {"text": texts, "row": rows.tolist(), "topic": overview.labels[rows].tolist()}
         if trends is not None:
             days = trends.dates.to_numpy()[rows].astype("datetime64[D]")
-            columns["day"] = np.where(np.isnat(days), None, days.astype(np.int64)).tolist()  # type: ignore[call-overload]
+            columns["day"] = np.ma.array(days.astype(np.int64), mask=np.isnat(days)).tolist()  # None if blank
         if groups is not None:
             columns["group"] = groups.of_rows[rows].tolist()
         note = f"Search covers all {counted(total, 'document')}."
@@ -52,17 +52,17 @@ def searchable(overview: Overview, trends: Trends | None, groups: Groups | None,
             note += f" Only the first {length:,} characters are kept of {counted(n_cut, 'longer text')}."
         return Searchable(packed("texts", columns), note)
 
-    for length in _LENGTHS:
+    longest = pc.max(pc.utf8_length(fit.documents.texts.column)).as_py()
+    lengths = list(dict.fromkeys(min(length, longest) for length in _LENGTHS))
+    for length in lengths:
         size = min(total, _TRIAL)
         found = pack(size, length)
         # The whole compresses better than the trial, so aim high and come down.
-        if (
-            room := min(total, int(1.25 * size * budget / len(found.element)))
-        ) < total and length != _LENGTHS[-1]:
+        room = int(np.clip(1.25 * size * budget / len(found.element), 1, total))
+        if room < total and length != lengths[-1]:
             continue
         if room != size:
-            size = max(room, 1)
-            found = pack(size, length)
+            size, found = room, pack(room, length)
         if len(found.element) <= budget:
             return found
     while len(found.element) > budget and size > 1:

@@ -49,7 +49,9 @@ def test_it_holds_each_text_and_the_figures_of_the_plot_methods(survey, path):
         "time": model.plot_over_time(survey.dates),
         "groups": model.plot_per_group(survey.groups),
     }
-    assert content["figures"] == {name: json.loads(figure.to_json(remove_uids=False)) for name, figure in figures.items()}
+    assert content["figures"] == {
+        name: json.loads(figure.to_json(remove_uids=False)) for name, figure in figures.items()
+    }
 
 
 def test_texts_are_shortened_and_then_sampled_and_the_page_says_so(path, monkeypatch):
@@ -86,7 +88,7 @@ def test_a_group_for_every_row_and_a_period_for_every_row(path):
     assert "trends are shown by day" in str(caught[0].message)
     page = path.read_text(encoding="utf-8")
     assert "only the 1,000 largest groups" in page and "shown by day" in page
-    assert "for want of a date: 2 documents" in page
+    assert "for want of a date: 2 documents" in page and unpacked(path, "texts")["day"].count(None) == 2
 
 
 def test_topics_without_documents_or_words(path):

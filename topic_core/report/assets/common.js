@@ -16,7 +16,13 @@ function element(tag, properties, ...children) {
 /** The same button as `_topic` in _page.py. */
 function topicButton(topics, id, value = "") {
   const name = element("span", { dir: "auto" }, topics[id].name);
-  const button = element("button", { className: "topic" }, element("b", {}, id), name, element("small", {}, value));
+  const button = element(
+    "button",
+    { className: "topic" },
+    element("b", {}, id),
+    name,
+    element("small", {}, value),
+  );
   button.dataset.topic = id;
   button.style.setProperty("--colour", topics[id].colour);
   return button;
@@ -32,7 +38,12 @@ async function unpack(name) {
 
 /** The buttons are listed so that none of plotly's own can offer to upload the figure. */
 function draw(plot, figure, buttons = []) {
-  const config = { responsive: true, displaylogo: false, showTips: false, modeBarButtons: [["toImage", ...buttons]] };
+  const config = {
+    responsive: true,
+    displaylogo: false,
+    showTips: false,
+    modeBarButtons: [["toImage", ...buttons]],
+  };
   if (figure.layout.height) plot.style.minHeight = `${figure.layout.height}px`;
   return Plotly.newPlot(plot, figure.data, figure.layout, config);
 }

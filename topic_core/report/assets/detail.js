@@ -9,7 +9,9 @@ function sparkline({ hours }, shares) {
     return made;
   };
   const [span, peak] = [hours.at(-1) - hours[0], Math.max(...shares) || 1];
-  const points = shares.map((share, i) => `${(100 * (hours[i] - hours[0])) / span},${100 - (100 * share) / peak}`).join(" ");
+  const points = shares
+    .map((share, i) => `${(100 * (hours[i] - hours[0])) / span},${100 - (100 * share) / peak}`)
+    .join(" ");
   const chart = svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": "true" });
   chart.append(svg("path", { d: `M0,100 ${points} 100,100Z` }), svg("polyline", { points }));
   return chart;
@@ -19,19 +21,26 @@ function trendOf(trends, id) {
   if (!trends || trends.names.length < 2) return [];
   const shares = trends.counts[id].map((count, i) => count / trends.totals[i]);
   const peak = shares.indexOf(Math.max(...shares));
-  const verdict = trends.growing.includes(id) ? ": growing" : trends.shrinking.includes(id) ? ": shrinking" : "";
+  const verdict = trends.growing.includes(id)
+    ? ": growing"
+    : trends.shrinking.includes(id)
+      ? ": shrinking"
+      : "";
   return [
     element("h3", {}, `Share by ${trends.period}${verdict}`),
     sparkline(trends, shares),
     pair(element("small", {}, trends.names[0]), trends.names.at(-1)),
-    element("p", { className: "note" }, `Highest in ${trends.names[peak]}, at ${percent(shares[peak])}.`),
+    element("p", { className: "note" }, `Peak: ${percent(shares[peak])}, ${trends.names[peak]}`),
   ];
 }
 
 function groupsOf(groups, id) {
   if (!groups?.byTopic[id].length) return [];
   const line = ({ group, count }) =>
-    pair(element("span", { dir: "auto" }, groups.names[group]), `${number(count)} · ${percent(count / groups.sizes[group])} of the group`);
+    pair(
+      element("span", { dir: "auto" }, groups.names[group]),
+      `${number(count)} · ${percent(count / groups.sizes[group])} of the group`,
+    );
   return [element("h3", {}, "Groups with most of it"), ...groups.byTopic[id].map(line)];
 }
 
@@ -39,15 +48,31 @@ function showTopic({ topics, trends, groups }, id, search) {
   const topic = topics[id];
   const panel = byId("detail");
   const word = (text) =>
-    element("button", { dir: "auto", title: "Search this topic for it", onclick: () => search({ query: text, topic: id }) }, text);
+    element(
+      "button",
+      { dir: "auto", title: "Search this topic for it", onclick: () => search({ query: text, topic: id }) },
+      text,
+    );
   panel.style.setProperty("--colour", topic.colour);
   panel.replaceChildren(
-    element("p", { className: "eyebrow" }, `Topic ${id} · ${counted(topic.count, "document")} · ${percent(topic.share)}`),
+    element(
+      "p",
+      { className: "eyebrow" },
+      `Topic ${id} · ${counted(topic.count, "document")} · ${percent(topic.share)}`,
+    ),
     element("h2", { dir: "auto" }, topic.name),
     element("div", { className: "chips" }, ...topic.words.map(word)),
     element("h3", {}, "Typical documents"),
-    element("ul", { className: "examples" }, ...topic.examples.map((text) => element("li", { dir: "auto" }, text))),
-    element("button", { className: "link", id: "read-topic", onclick: () => search({ topic: id }) }, "Read more of this topic"),
+    element(
+      "ul",
+      { className: "examples" },
+      ...topic.examples.map((text) => element("li", { dir: "auto" }, text)),
+    ),
+    element(
+      "button",
+      { className: "link", id: "read-topic", onclick: () => search({ topic: id }) },
+      "Read more of this topic",
+    ),
     ...trendOf(trends, id),
     ...groupsOf(groups, id),
     ...(topic.near.length ? [element("h3", {}, "Similar topics")] : []),

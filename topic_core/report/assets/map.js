@@ -7,7 +7,9 @@ async function setUpMap(figure, topics) {
   const fading = document.head.appendChild(element("style", {}));
   const ruler = element("canvas", {}).getContext("2d");
   ruler.font = `11px ${getComputedStyle(document.body).fontFamily}`;
-  const widths = names.map((name) => 12 + ruler.measureText(name.text.replace(/<\/?b>/g, "").replace(/&\S+?;/g, "&")).width);
+  const widths = names.map(
+    (name) => 12 + ruler.measureText(name.text.replace(/<\/?b>/g, "").replace(/&\S+?;/g, "&")).width,
+  );
   // Among many small topics, a name under its centre would be taken for the next one's.
   const [shifts, spacing] = topics.length > MOST_NAMES ? [[15], 30] : [[15, -15], 19];
   let chosen = null;
@@ -25,7 +27,9 @@ async function setUpMap(figure, topics) {
       if (++inView > MOST_NAMES) break;
       const x = Math.min(Math.max(centre, widths[id] / 2), width - widths[id] / 2);
       const beside = placed.filter((other) => Math.abs(other.x - x) < (widths[id] + widths[other.id]) / 2);
-      const yshift = shifts.find((shift) => beside.every((other) => Math.abs(other.y - y - shift) >= spacing));
+      const yshift = shifts.find((shift) =>
+        beside.every((other) => Math.abs(other.y - y - shift) >= spacing),
+      );
       if (yshift) placed.push({ id, x, y: y + yshift, xshift: Math.round(x - centre), yshift });
     }
     // Plotly draws every dot again for a new list of annotations, but not for changes to single ones.
@@ -33,13 +37,21 @@ async function setUpMap(figure, topics) {
     plot.layout.annotations.forEach((name, id) => {
       const place = placed.find((other) => other.id === id);
       const opacity = chosen === null || id === chosen ? 1 : 0.6;
-      const wanted = place ? { visible: true, xshift: place.xshift, yshift: place.yshift, opacity } : { visible: false };
-      for (const key in wanted) if (name[key] !== wanted[key]) changes[`annotations[${id}].${key}`] = wanted[key];
+      const wanted = place
+        ? { visible: true, xshift: place.xshift, yshift: place.yshift, opacity }
+        : { visible: false };
+      for (const key in wanted)
+        if (name[key] !== wanted[key]) changes[`annotations[${id}].${key}`] = wanted[key];
     });
     if (Object.keys(changes).length) await Plotly.relayout(plot, changes);
   }
 
-  const layout = { ...figure.layout, height: undefined, annotations: names, dragmode: TOUCH ? false : "zoom" };
+  const layout = {
+    ...figure.layout,
+    height: undefined,
+    annotations: names,
+    dragmode: TOUCH ? false : "zoom",
+  };
   if (plot.clientWidth < 450) for (const trace of figure.data) trace.marker.size *= 0.7;
   await draw(plot, { data: figure.data, layout }, ["zoom2d", "pan2d", "zoomIn2d", "resetScale2d"]);
   await placeNames();

@@ -2,9 +2,17 @@ function setUpFilter(topics, buttons) {
   const described = topics.map((topic, id) => fold([id, topic.name, ...topic.words].join(" ")));
   byId("topic-filter").oninput = ({ target }) => {
     const patterns = patternsOf(target.value);
-    buttons.forEach((button, id) => (button.hidden = !patterns.every((pattern) => pattern.test(described[id]))));
+    buttons.forEach(
+      (button, id) => (button.hidden = !patterns.every((pattern) => pattern.test(described[id]))),
+    );
     byId("no-topics").hidden = buttons.some((button) => !button.hidden);
   };
+}
+
+/** Fit the trend panels on a phone. A caption's `name` is its short form. */
+function narrow(layout) {
+  for (const caption of layout.annotations) caption.text = caption.name ?? caption.text;
+  for (const axis of Object.values(layout)) if (axis.type === "date") axis.nticks = 3;
 }
 
 run(async () => {
@@ -18,7 +26,8 @@ run(async () => {
     showTopic(content, id, search);
     buttons.forEach((button, other) => button.setAttribute("aria-current", other === id));
     const [row, frame] = [buttons[id].getBoundingClientRect(), list.getBoundingClientRect()];
-    if (row.top < frame.top || row.bottom > frame.bottom) list.scrollTop += row.top - frame.top - frame.height / 2;
+    if (row.top < frame.top || row.bottom > frame.bottom)
+      list.scrollTop += row.top - frame.top - frame.height / 2;
   }
 
   show(0);
@@ -42,12 +51,14 @@ run(async () => {
     const plot = byId(`plot-${name}`);
     if (name !== "map") {
       await new Promise((resume) => setTimeout(resume)); // let the browser paint and answer between figures
-      // A caption's `name` is its short form.
-      if (plot.clientWidth < 640) for (const caption of figure.layout.annotations ?? []) caption.text = caption.name ?? caption.text;
+      if (name === "time" && plot.clientWidth < 640) narrow(figure.layout);
       await draw(plot, figure);
     }
     // A tap is also how a finger reads a hover, so it must not carry the page away.
     const reveal = name !== "map" && !TOUCH;
-    plot.on("plotly_click", ({ points }) => points[0].customdata >= 0 && choose(points[0].customdata, reveal));
+    plot.on(
+      "plotly_click",
+      ({ points }) => points[0].customdata >= 0 && choose(points[0].customdata, reveal),
+    );
   }
 });

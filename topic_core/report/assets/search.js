@@ -4,11 +4,20 @@ const PAGE = 20;
 const SPACED = "[\\p{sc=Latin}\\p{sc=Greek}\\p{sc=Cyrillic}\\d]";
 
 /** Without case or accents. A final sigma is the only letter whose small form depends on its place. */
-const fold = (text) => text.normalize("NFKD").toLowerCase().replace(/[\u0300-\u036f]/g, "").replaceAll("ς", "σ");
+const fold = (text) =>
+  text
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/[\u0300-\u036f]/g, "")
+    .replaceAll("ς", "σ");
 
 /** A term matches from the start of a word, or anywhere in a script that has no spaces. */
 function patternsOf(query) {
-  const terms = [...fold(query).replace(/[“”]/g, '"').matchAll(/"([^"]*)"?|[^\s"]+/g)].map((term) => (term[1] ?? term[0]).trim());
+  const terms = [
+    ...fold(query)
+      .replace(/[“”]/g, '"')
+      .matchAll(/"([^"]*)"?|[^\s"]+/g),
+  ].map((term) => (term[1] ?? term[0]).trim());
   return terms.filter(Boolean).map((term) => {
     const literal = term.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replace(/[\s_]+/g, "[\\s_]+");
     const start = new RegExp(`^${SPACED}`, "u").test(term) ? `(?<!${SPACED})` : "";
@@ -58,9 +67,19 @@ function setUpSearch({ topics, groups, hasOutliers }) {
 
   function result(texts, i, patterns) {
     const day = texts.day?.[i] ?? null;
-    const facts = [day !== null && new Date(day * 864e5).toISOString().slice(0, 10), groups?.names[texts.group[i]], `row ${texts.row[i]}`];
-    const topic = texts.topic[i] < 0 ? element("span", {}, "No clear topic") : topicButton(topics, texts.topic[i]);
-    const about = element("div", { className: "note" }, topic, ...facts.filter(Boolean).map((fact) => element("span", {}, fact)));
+    const facts = [
+      day !== null && new Date(day * 864e5).toISOString().slice(0, 10),
+      groups?.names[texts.group[i]],
+      `row ${texts.row[i]}`,
+    ];
+    const topic =
+      texts.topic[i] < 0 ? element("span", {}, "No clear topic") : topicButton(topics, texts.topic[i]);
+    const about = element(
+      "div",
+      { className: "note" },
+      topic,
+      ...facts.filter(Boolean).map((fact) => element("span", {}, fact)),
+    );
     return element("li", {}, element("p", { dir: "auto" }, ...highlighted(texts.text[i], patterns)), about);
   }
 
@@ -89,11 +108,17 @@ function setUpSearch({ topics, groups, hasOutliers }) {
       patterns.every((pattern) => pattern.test(texts.folded[i]));
     const hits = asked ? texts.order.filter(matches) : [];
     const [list, more] = [byId("results"), byId("more")];
-    byId("found").textContent = asked ? `${number(hits.length)} of ${counted(texts.text.length, "document")}` : "";
+    byId("found").textContent = asked
+      ? `${number(hits.length)} of ${counted(texts.text.length, "document")}`
+      : "";
     byId("found-topics").replaceChildren(...(topic ? [] : narrowers(texts, hits)));
     list.replaceChildren();
     more.onclick = () => {
-      list.append(...hits.slice(list.childElementCount, list.childElementCount + PAGE).map((i) => result(texts, i, patterns)));
+      list.append(
+        ...hits
+          .slice(list.childElementCount, list.childElementCount + PAGE)
+          .map((i) => result(texts, i, patterns)),
+      );
       more.hidden = list.childElementCount >= hits.length;
     };
     more.onclick();

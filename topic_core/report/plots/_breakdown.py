@@ -14,6 +14,7 @@ from topic_core.report.plots._style import INK, axis, caption, figure, named_axi
 MOST_LINES = 8
 MOST_COLUMNS = 20
 MOST_ROWS = 20
+_DAY = 86_400_000  # milliseconds
 
 
 def _share_line(overview: Overview, trends: Trends, topic: int) -> dict[str, Any]:
@@ -29,7 +30,7 @@ def _share_line(overview: Overview, trends: Trends, topic: int) -> dict[str, Any
         "y": trends.shares[steady, topic].round(5).tolist(),
         "customdata": [topic] * int(steady.sum()),
         "hovertext": [
-            f"{overview.label(topic)}<br>{count / total:.1%} in {name}<br>{count:,} of {total:,} documents"
+            f"{overview.label(topic)}<br>{name}: {count / total:.1%}<br>{count:,} of {total:,} documents"
             for count, total, name in points
         ],
         "hoverinfo": "text",
@@ -44,8 +45,9 @@ def over_time(overview: Overview, trends: Trends, topics: list[int] | None = Non
     topics, starts = topics or trends.notable(MOST_LINES), trends.starts.astype(str).tolist()
     n_columns = 1 if len(topics) <= 3 else 2
     n_rows = -(-len(topics) // n_columns) + 1
-    dates: dict[str, Any] = {"type": "date", "showgrid": False, "nticks": 3, "tickangle": 0}
+    dates: dict[str, Any] = {"type": "date", "showgrid": False, "nticks": 6, "tickangle": 0}
     dates |= {"tickfont": {"size": 10}, "ticklabelstandoff": 3}
+    dates["tickformatstops"] = [{"dtickrange": [_DAY, 27 * _DAY], "value": "%-d %b"}]  # on one line
     if len(starts) <= 3:
         dates |= {
             "tickvals": starts,
@@ -55,9 +57,7 @@ def over_time(overview: Overview, trends: Trends, topics: list[int] | None = Non
         "type": "bar",
         "x": starts,
         "y": trends.totals.tolist(),
-        "hovertext": [
-            f"{total:,} in {name}" for total, name in zip(trends.totals, trends.names, strict=True)
-        ],
+        "hovertext": [f"{name}: {total:,}" for total, name in zip(trends.totals, trends.names, strict=True)],
         "hoverinfo": "text",
         "marker": {"color": "#c9d0d9"},
     }

@@ -57,7 +57,7 @@ def _trace(sweeps: pd.DataFrame, burn_in: int) -> go.Figure:
         shade = {"fillcolor": RULE, "opacity": 0.6, "line_width": 0, "layer": "below"}
         plot.add_shape(type="rect", x0=0, x1=burn_in, y0=0, y1=1, yref="paper", **shade)
         corner = {"xanchor": "right", "yanchor": "bottom", "showarrow": False, "font_color": MUTED}
-        plot.add_annotation(text="burn-in", x=burn_in, y=0, yref="paper", **corner)
+        plot.add_annotation(text="burn-in", x=burn_in, y=1, yref="paper", **corner)
     return plot
 
 

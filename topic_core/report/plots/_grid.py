@@ -60,7 +60,7 @@ def grid_scores(
     for panel, measure in enumerate(chosen_measures):
         for number, rows in enumerate(lines):
             means, cells = rows.groupby(x)[measure].mean(), rows.astype(object)
-            shared = {"type": "scatter", "yaxis": axis(panel), "legendgroup": str(number)}
+            shared: dict[str, Any] = {"type": "scatter", "yaxis": axis(panel), "legendgroup": str(number)}
             shared |= {"name": _written(cells.iloc[0], others, ", "), "showlegend": False}
             hovers = [
                 f"<b>Cell {index}</b><br>{_written(cell, [*settings, measure], '<br>')}"

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from topic_core.report._layout import Layout, lay_out
 from topic_core.report._overview import GREY, Overview, colour
 from topic_core.report._wording import paragraph, shortened, width_of
-from topic_core.report.plots._style import figure
+from topic_core.report.plots._style import INK, figure
 from topic_core.report.plots._topics import hover
 
 MOST_DOTS = 8000  # SVG, which needs no WebGL, stays responsive up to about this many
@@ -67,9 +67,10 @@ def documents(overview: Overview) -> go.Figure:
         "hovertext": [hover(overview, topic) for topic in topics],
         "hoverinfo": "text",
         "marker": {
-            "size": 11 if len(topics) <= 50 else 7,
+            "symbol": "diamond",
+            "size": 11 if len(topics) <= 50 else 6,
             "color": list(map(colour, topics)),
-            "line": {"color": "white", "width": 1.5},
+            "line": {"color": INK, "width": 1 if len(topics) <= 50 else 0.5},
         },
     }
     low, high = (layout.centres.T - layout.radii).min(1), (layout.centres.T + layout.radii).max(1)
