@@ -72,11 +72,14 @@ def _pack(points: np.ndarray, radii: np.ndarray) -> np.ndarray:
     return points * max(1, ((radii[a] + radii[b]) / cdist(points, points)[a, b]).max())
 
 
-def _bearings(vectors: np.ndarray, pulls: np.ndarray) -> np.ndarray:
+def _bearings(vectors: np.ndarray, ranks: np.ndarray, pulls: np.ndarray) -> np.ndarray:
     """Directions in the plane of a topic's two main components, turned to agree best with `pulls`."""
     if len(vectors) < 3:
         return _unit(pulls + 1e-3 * _spiral(len(vectors)))
     spread, plane = vectors - vectors.mean(0), pulls + 1e-3 * _spiral(len(vectors))
+    # The radius already shows how typical a document is. Left in, that would bend each cloud into a ring.
+    shown = _unit(ranks - ranks.mean()).astype(spread.dtype)
+    spread -= np.outer(shown, shown @ spread)
     for _ in range(6):
         plane = np.linalg.qr(spread @ (spread.T @ plane.astype(spread.dtype)))[0]
     left, _, right = np.linalg.svd(plane.T @ pulls)
@@ -100,5 +103,5 @@ def lay_out(overview: Overview, rows: np.ndarray) -> Layout:
         pulls = (vectors - vectors.mean(0)) @ (overview.centres.T @ towards)
         ranks = (rankdata(topics.remoteness[rows[members]]) - 0.5) / len(members)
         reach = np.sqrt(np.log1p(-0.9 * ranks) / np.log(0.1))  # a Gaussian cloud, cut at the disc's edge
-        places[members] = centres[topic] + radii[topic] * reach[:, None] * _bearings(vectors, pulls)
+        places[members] = centres[topic] + radii[topic] * reach[:, None] * _bearings(vectors, ranks, pulls)
     return Layout(centres, radii, places)
