@@ -4,17 +4,18 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any, ClassVar
 
 import numpy as np
 
 from destm_jax.data import Data, prepare
-from destm_jax.results import describe, fitted_rows, folded, learnt_from
+from destm_jax.results import fitted_rows, folded, learnt_from, word_distributions
 from destm_jax.running import KEPT, MOST_BURN_IN, Plan, Schedule, run_all
 from destm_jax.state import Design, Priors
 from destm_jax.views import Views
 from prosit_jax.refined_fit import POOL, Refiner
+from prosit_jax.words import BETA, describe
 from topic_core import progress
 from topic_core.errors import InputError, check_choice, check_number, warn
 from topic_core.model.documents import Documents
@@ -22,16 +23,16 @@ from topic_core.model.estimator import Source, TopicModel
 from topic_core.model.grid import Cell
 from topic_core.model.topics import Learnt, Topics, Words
 from topic_core.search import SAME, vote
+from topic_core.text.corpus import Corpus
 from topic_core.text.texts import Texts
 
-_PRIORS = {"guided": Priors(beta=0.1, delta=0.1), "paper": Priors()}
+_PRIORS = {"guided": Priors(beta=300.0, delta=0.1), "paper": Priors()}
 _BORROWED = {
     "guided": 20.0,
     "paper": 1.0,
 }  # tokens' worth of its neighbours' shares that a new text starts with
 _PAPER_TOPICS = 10
 _PAPER_SWEEPS = 3000
-_GUIDANCE = 1.0
 
 
 @dataclass(eq=False, repr=False)
@@ -44,7 +45,7 @@ class DESTM(Views, TopicModel):
         n_topics: K. By default the guided method chooses, and the paper's takes 10.
         method: "guided", or "paper" for the published model and nothing else.
         alpha: α, the weight of a new restaurant. The guided method has none.
-        beta: β, the weight of a new table: 0.1, or 15 for "paper".
+        beta: β, the weight of a new table: 300, or 15 for "paper".
         gamma: γ, the prior on a table's topics.
         delta: δ, the prior on a topic's words: 0.1, or 0.01 for "paper".
         eta: η, the least similarity that counts at a table. Only "paper" uses it.
@@ -122,8 +123,8 @@ class DESTM(Views, TopicModel):
             return "doc2vec", 2 if texts.given is None else 1
         return super()._defaults(texts)
 
-    def _lay_out(self, documents: Documents, models: list["DESTM"]) -> tuple[Data, list[Plan]]:
-        """The sampler's input, and each model's first chain. Work that they share is done once."""
+    def _lay_out(self, documents: Documents, models: list["DESTM"]) -> tuple[Data, list[Plan], Any]:
+        """The sampler's input, each model's first chain, and any links. Shared work is done once."""
         index, points = documents.index, documents.places[documents.order]
         layout = partial(
             prepare,
@@ -136,7 +137,7 @@ class DESTM(Views, TopicModel):
             Plan(model._priors, model.n_topics or _PAPER_TOPICS, model.random_state, 0) for model in models
         ]
         if self.method == "paper":
-            return layout(index.points[points]), plans
+            return layout(index.points[points]), plans, None
         refiner = Refiner(documents)
 
         @cache
@@ -144,22 +145,24 @@ class DESTM(Views, TopicModel):
             settled = refiner.partition(asked)
             if asked not in (None, n_topics := settled.shares.shape[1]):
                 warn(
-                    f"The model has {n_topics} topics, not the {asked} asked for: there are too few distinct texts."
+                    f"The model has {n_topics} topics, not the {asked} asked for: "
+                    "there are too few distinct texts."
                 )
-            guide = np.maximum(settled.shares**_GUIDANCE, np.float32(1e-12))[points]
+            guide = np.maximum(settled.shares, np.float32(1e-12))[points]
             return {"n_topics": n_topics, "labels": settled.labels[points].astype(np.int32), "guide": guide}
 
         plans = [plan._replace(**start(model.n_topics)) for plan, model in zip(plans, models, strict=True)]
-        return layout(neighbours=_neighbours(points, *map(np.asarray, refiner.graph))), plans
+        links = _neighbours(points, *map(np.asarray, refiner.graph))
+        return layout(neighbours=links), plans, links
 
     def _sample(self, documents: Documents, models: list["DESTM"], checkpoint: Any) -> Iterator[Learnt]:
-        data, plans = self._lay_out(documents, models)
+        data, plans, links = self._lay_out(documents, models)
         chains = [plan._replace(chain=chain) for plan in plans for chain in range(self.n_chains)]
         members = None if self.exact else Design(1).members
         kept = None if checkpoint is None else (checkpoint, self.checkpoint_every)
         runs = run_all(data, chains, members, self._schedule, self.learn_priors, kept)
         for plan in plans:
-            learnt = learnt_from(documents, list(islice(runs, self.n_chains)), plan.n_topics, self.method)
+            learnt = learnt_from(documents, list(islice(runs, self.n_chains)), plan.n_topics, links)
             if self._schedule.n_sweeps is None and MOST_BURN_IN in learnt.facts["burn_in"]:
                 warn(f"The likelihood was still rising after {MOST_BURN_IN} sweeps. Pass a larger n_sweeps.")
             learnt.facts.update(
@@ -184,10 +187,17 @@ class DESTM(Views, TopicModel):
             yield Cell(named, fitted.top_words(10), fitted.labels_, partial(build, model, learnt))
 
     def _describe(self, documents: Documents, topics: Topics, facts: dict[str, Any], arrays: Any) -> Words:
-        return describe(documents, topics, facts, arrays)
+        """The guided method lists ProSiT's descriptors, since common words lead every distribution."""
+        words = word_distributions(documents.corpus.words, topics, facts["delta"], arrays)
+        if facts["method"] == "paper":
+            return words
+        chords = documents.chords(topics.labels, len(topics))
+        best = list(describe(documents, topics.labels, chords, [BETA["refined"]], "refined")[0].ranking)
+        lists = [own or likeliest for own, likeliest in zip_longest(best, words.ranking)]
+        return words._replace(ranking=Corpus.from_tokens(lists).restrict(documents.corpus.words))
 
     def _place(self, texts: Texts, directions: np.ndarray) -> np.ndarray:
-        """Start from the neighbours' shares, and fold the words in. A fitted text keeps its sampled shares."""
+        """Start from the neighbours' shares, and fold the words in. A fitted text keeps its shares."""
         fit = self._fit
         documents, method = fit.documents, fit.facts["method"]
         corpus, found = fit.reader.tokens(texts), documents.index.query(directions, POOL)
@@ -206,4 +216,4 @@ def _neighbours(points: np.ndarray, ids: np.ndarray, weights: np.ndarray) -> tup
     firsts = np.cumsum(counts) - counts
     targets, ranks = np.column_stack([ids[points], points]), np.arange(len(points)) - firsts[points]
     texts = firsts[targets] + (ranks[:, None] + 1) % np.maximum(counts[targets], 1)
-    return np.minimum(texts, len(points) - 1), np.column_stack([weights[points], np.ones(len(points))])
+    return np.minimum(texts, len(points) - 1), np.column_stack([weights[points], counts[points] > 1])

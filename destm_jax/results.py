@@ -16,6 +16,7 @@ from topic_core.model.topics import Learnt, Topics, Words, add_rows, rank_words
 from topic_core.storage import Arrays, prefixed
 from topic_core.text.corpus import Corpus
 
+_NEIGHBOURS = 0.4  # under a half, so that they cannot outvote a pure table
 _CELLS = 1 << 24  # tokens × topics in one fold-in
 
 
@@ -32,11 +33,21 @@ def _copies(documents: Documents) -> np.ndarray:
     return np.cumsum(np.diff(keys, prepend=-1).any(0)) - 1
 
 
-def learnt_from(documents: Documents, runs: Sequence[Run], n_topics: int, method: str) -> Learnt:
+def _with_neighbours(mix: np.ndarray, ids: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Blend in the tables that a text could join. Its own is nearly always pure, and so overconfident."""
+    owners, totals = np.indices(ids.shape)[0], weights.sum(1, keepdims=True)
+    parts = (_NEIGHBOURS * weights / np.maximum(totals, 1e-30)).astype(np.float32)
+    blend = sparse.csr_array((parts.ravel(), (owners.ravel(), ids.ravel())), (len(mix), len(mix))) @ mix
+    return blend + mix * np.float32(1 - _NEIGHBOURS * (totals > 0))
+
+
+def learnt_from(documents: Documents, runs: Sequence[Run], n_topics: int, links: Any) -> Learnt:
     """The model is the chain with the best mean likelihood. Topics of different chains cannot be averaged."""
     best = int(np.argmax([run.trace.log_likelihood[run.burn_in :].mean() for run in runs]))
     run, copies = runs[best], _copies(documents)
     table_mix, own_mix, words, tokens = (np.asarray(mean)[..., :n_topics] for mean in run.estimates)
+    if links is not None:
+        table_mix = _with_neighbours(table_mix, *links)
     # Copies have one posterior, so their mean is a better estimate, and keeps them in one topic.
     shares, own = (
         (add_rows(mix, copies) / np.float32(np.bincount(copies))[:, None])[copies]
@@ -44,12 +55,12 @@ def learnt_from(documents: Documents, runs: Sequence[Run], n_topics: int, method
     )
     labels = _of_rows(documents, shares.argmax(1), -1)
     shares, own = _of_rows(documents, shares, 1 / n_topics), _of_rows(documents, own, 1 / n_topics)
-    remoteness = documents.chords(labels, n_topics) if method == "guided" else -(shares * own).max(1)
+    remoteness = -(shares * own).max(1) if links is None else documents.chords(labels, n_topics)
     trace = {name: np.concatenate([getattr(run.trace, name) for run in runs]) for name in Info._fields}
     arrays = prefixed("trace", trace) | {"own_mix": own, "word_given_topic": words, "topic_tokens": tokens}
     arrays |= {name: _of_rows(documents, getattr(run, name), -1) for name in ("tables", "restaurants")}
     facts = {
-        "method": method,
+        "method": "paper" if links is None else "guided",
         "chain": best,
         "burn_in": [run.burn_in for run in runs],
         "n_sweeps": [len(run.trace.gamma) for run in runs],
@@ -59,30 +70,14 @@ def learnt_from(documents: Documents, runs: Sequence[Run], n_topics: int, method
     return Learnt(shares, labels, remoteness, documents.centred_sums(labels, n_topics), facts, arrays)
 
 
-def describe(documents: Documents, topics: Topics, facts: dict[str, Any], arrays: Arrays) -> Words:
-    """Word distributions, and each topic's words without those that only the prior δ gives it.
-
-    The paper ranks words by probability. The guided method ranks them by their part in the topic's
-    divergence from the corpus, so that a word that is common everywhere does not lead every list.
-    """
-    words, delta = documents.corpus.words, facts["delta"]
+def word_distributions(words: tuple[str, ...], topics: Topics, delta: float, arrays: Arrays) -> Words:
+    """Words are ranked by probability, without those that only the prior δ gives to a topic."""
     masses = arrays["topic_tokens"].astype(np.float64) + max(len(words), 1) * delta
     smoothed = arrays["word_given_topic"][: len(words)].T * masses[:, None]
-    counts = add_rows(np.maximum(smoothed - delta, 0), topics.homes)
-    components = add_rows(smoothed, topics.homes)
+    counts, components = add_rows(smoothed - delta, topics.homes), add_rows(smoothed, topics.homes)
     components /= components.sum(1, keepdims=True)
-    held, scores = sparse.csr_array(np.where(counts >= 0.5, counts, 0)), components
-    if facts["method"] == "guided":
-        held = (
-            documents.members(topics.labels, len(topics)) @ documents.presence
-            + held * ~np.isin(np.arange(len(topics)), topics.labels)[:, None]
-        )
-        held.eliminate_zeros()
-        shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
-        scores = shares * np.log(
-            np.maximum(shares, 1e-30) * max(counts.sum(), 1) / np.maximum(counts.sum(0), 1e-9)
-        )
-    return Words(components.astype(np.float32), rank_words(words, held, scores))
+    held = sparse.csr_array(np.where(counts >= 0.5, counts, 0))
+    return Words(components.astype(np.float32), rank_words(words, held))
 
 
 def folded(corpus: Corpus, components: np.ndarray, prior: np.ndarray) -> np.ndarray:

@@ -102,7 +102,7 @@ def _stacked(plans: Sequence[Plan], room: int) -> Plan:
 
 
 def _with_room(attempt: Callable[[Design], tuple[Chain, Any]], design: Design) -> tuple[Chain, Any, Design]:
-    """The draws do not depend on the number of slots, so a retry is the run that more room would have given."""
+    """The draws do not depend on the number of slots, so a retry is the run that more room gives."""
     while True:
         chains, other = attempt(design)
         if not fetch(chains.state.overflow).any():
@@ -113,9 +113,10 @@ def _with_room(attempt: Callable[[Design], tuple[Chain, Any]], design: Design) -
 def _run_batch(
     data: Data, plans: Plan, design: Design, schedule: Schedule, learn_priors: bool, kept: Checkpoints | None
 ) -> Iterator[Run]:
-    placed = place(plans, data.mesh)
-    chains, _, design = _with_room(lambda design: (_begin(placed, data, design, learn_priors), None), design)
-    del placed
+    def start(design: Design) -> tuple[Chain, None]:
+        return _begin(place(plans, data.mesh), data, design, learn_priors), None
+
+    chains, _, design = _with_room(start, design)
     traces = Info(*[np.zeros((len(plans.seed), 0), np.int32)] * len(Info._fields))  # type: ignore[list-item]
     if kept is not None:
         chains, traces, design = kept.resume(chains, traces, design)

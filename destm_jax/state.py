@@ -9,13 +9,13 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.sharding import Mesh
 
-from destm_jax.chance import own_lanes, uniforms
+from destm_jax.chance import choose, own_lanes, uniforms
 from destm_jax.data import LANES, Data, Group
 from topic_core.kernels.mesh import AXIS, WHOLE, sharded
 
 
 class Priors(NamedTuple):
-    """All are traced, so they can be vmapped and a new value never recompiles. The defaults are the paper's."""
+    """Traced, so they can be vmapped and a new value never recompiles. The defaults are the paper's."""
 
     alpha: Any = 15.0  # α, the weight of a new restaurant
     beta: Any = 15.0  # β, the weight of a new table
@@ -28,7 +28,7 @@ class Design(NamedTuple):
     """The static sizes of a run."""
 
     topics: int  # room for K
-    members: int | None = 32  # of a restaurant, that a table draw looks at; None for all
+    members: int | None = 31  # of a restaurant, that a table draw looks at; None for all
     restaurants: int = 256  # slots; `State.overflow` tells when they ran out
 
 
@@ -91,7 +91,7 @@ def init(
     labels: Array | None = None,
     guide: Array | None = None,
 ) -> State:
-    """Random topics, each text at a table of its own, and restaurants drawn from the prior.
+    """Random topics (by the guide, if any), a table for each text, and restaurants from the prior.
 
     Args:
         n_topics: K, traced, up to `design.topics`.
@@ -106,20 +106,24 @@ def init(
 
     def start(key: Array, data: Data, alpha: Array, n_topics: Array, labels: Any, guide: Any) -> State:
         seat_key, topic_key = jax.random.split(key)
+        factors = jnp.where(jnp.arange(room) < n_topics, jnp.ones((1, 1)) if guide is None else guide, 0)
 
         def first_topics(group: Group) -> Array:
             texts = own_lanes(group.texts, mesh)
             if labels is not None:
                 return jnp.broadcast_to(labels[texts][:, None], group.words.shape).astype(jnp.int32)
-            drawn = uniforms(topic_key, texts, group.words.shape[1]) * n_topics
-            return jnp.minimum(drawn.astype(jnp.int32), n_topics - 1)
+
+            def of_block(block: tuple[Array, Array]) -> Array:
+                weights = factors[jnp.minimum(block[0], len(factors) - 1)].T
+                return lax.map(lambda uniform: choose(weights, uniform)[0], block[1])
+
+            return lax.map(of_block, (texts, uniforms(topic_key, texts, group.words.shape[1])))
 
         topics = tuple(map(first_topics, data.groups))
         at_tables = jnp.pad(text_topics(data, topics, room), ((0, n_texts), (0, 0)))
         of_words = _tally(data, topics, [group.words for group in data.groups], (data.n_words, room))
         counts = Counts(at_tables, at_tables.sum(1), of_words, of_words.sum(0))
         seats = _seat_by_prior(seat_key, n_texts, 0 * alpha if data.vectors is None else alpha)
-        factors = jnp.where(jnp.arange(room) < n_topics, jnp.ones((1, 1)) if guide is None else guide, 0)
         overflow = seats.max() >= design.restaurants
         seats = jnp.minimum(seats, design.restaurants - 1)
         return State(

@@ -78,9 +78,11 @@ def _apply(state: State, group: Group, moves: _Moves) -> State:
         topics = jnp.stack([at_turn(moves.old_topics, turn), at_turn(moves.new_topics, turn)])
         return word_topics.at[words, topics].add(jnp.stack([-live, live]), mode="promise_in_bounds")
 
+    # One scatter for leaving and arriving: XLA would run the first of two early, on a copy of all the tables.
+    seats = jnp.concatenate([old, new])
     counts = Counts(
-        counts.table_topics.at[old].add(-moves.own.T).at[new].add((moves.own + moves.changes).T),
-        counts.table_tokens.at[old].add(-group.lengths).at[new].add(group.lengths),
+        counts.table_topics.at[seats].add(jnp.hstack([-moves.own, moves.own + moves.changes]).T),
+        counts.table_tokens.at[seats].add(jnp.concatenate([-group.lengths, group.lengths])),
         lax.fori_loop(0, n_turns(group.lengths, width), recount, counts.word_topics),
         counts.topic_tokens + moves.changes.sum(1),
     )

@@ -58,13 +58,25 @@ def log_predictive(state: State, guests: Guests, tables: Array, gamma: Array) ->
     is_own = tables == state.tables[guests.texts]
     sizes = state.counts.table_tokens[tables] - is_own * guests.lengths + state.n_topics * gamma
 
+    counts, starts = state.counts.table_topics.ravel(), tables.astype(jnp.uint32) * guests.own.shape[1]
+    own, quarter = guests.own[lanes, guests.topics], stride(width) // 4
+
+    def ratios(first: Array) -> Array:
+        drawn, repeats, mine = (
+            lax.dynamic_slice_in_dim(part, first, quarter)[:, None]
+            for part in (guests.topics, guests.repeats, own)
+        )
+        held = (
+            counts.at[starts + drawn.astype(jnp.uint32)].get(mode="promise_in_bounds")
+            + repeats
+            - is_own * mine
+        )
+        at = first + jnp.arange(quarter)[:, None, None]
+        return jnp.where(at < guests.lengths, (held + gamma) / (sizes + at), 1)
+
     def add(turn: Array, logs: Array) -> Array:
-        drawn, at = at_turn(guests.topics, turn), positions(turn, width)
-        held = state.counts.table_topics.at[tables, drawn[:, None]].get(mode="promise_in_bounds")
-        held += at_turn(guests.repeats, turn)[:, None] - is_own * guests.own[lanes, drawn][:, None]
-        ratios = jnp.where((at < guests.lengths)[:, None], (held + gamma) / (sizes + at[:, None]), 1)
-        terms = jnp.log(ratios[::2] * ratios[1::2])
-        return logs + (terms[0] + terms[1] if len(terms) == 2 else terms.sum(0))
+        a, b, c, d = (ratios((4 * turn + part) * quarter) for part in range(4))
+        return logs + (jnp.log(a * b) + jnp.log(c * d)).sum(0)
 
     return lax.fori_loop(0, n_turns(guests.lengths, width), add, jnp.zeros(tables.shape, jnp.float32))
 
@@ -76,7 +88,7 @@ def _scaled(logs: Array) -> Array:
 def among_neighbours(
     state: State, guests: Guests, spare: Array, neighbours: Array, closeness: Array, priors: Priors
 ) -> tuple[Array, Array]:
-    """(1 + neighbours, lanes) tables and weights: β · DM(empty), then closeness · DM(the neighbour's table)."""
+    """(1 + neighbours, lanes) tables and weights: β · DM(empty), then closeness · DM(their table)."""
     tables = jnp.vstack([spare, state.tables[neighbours]])
     pulls = jnp.vstack([jnp.full(len(spare), priors.beta), closeness])
     return tables, _scaled(jnp.log(pulls) + log_predictive(state, guests, tables, priors.gamma))
@@ -106,7 +118,9 @@ def among_members(
             sizes > most, jnp.minimum((numbers + offset) * spacing, sizes - 1).astype(int), numbers
         )
         members = queue.members[heads + jnp.maximum(at, 0)]
-        similarities = jnp.clip((vectors[members] * own).sum(-1), -1, 1)
+        similarities = jnp.clip(
+            jnp.einsum("lmd,ld->lm", vectors[members.T], own, precision="highest").T, -1, 1
+        )
         pulls = spacing * (1 + jnp.where(similarities >= priors.eta, similarities, 0))
         pulls = jnp.where((numbers < jnp.minimum(sizes, most)) & (members != guests.texts), pulls, 0)
         tables = jnp.where(numbers < 0, spare, state.tables[members])

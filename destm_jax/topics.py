@@ -33,21 +33,28 @@ def draw_topics(
     guide, every = state.guide[jnp.minimum(guests.texts, len(state.guide) - 1)].T, jnp.arange(room)[:, None]
     repeated = jnp.vstack([jnp.zeros(len(tables), bool), words[1:] == words[:-1]])
 
-    def draw(position: Array, carry: tuple[Drawn, Array]) -> tuple[Drawn, Array]:
-        (topics, changes, log_likelihood), of_word = carry
+    def draw(position: Array, carry: tuple[Drawn, Array, Array]) -> tuple[Drawn, Array, Array]:
+        # The last draw is counted only now. Counted at once, XLA would repeat it for each topic.
+        (topics, changes, log_likelihood), of_word, last = carry
         old, live = guests.topics[position], position < guests.lengths
-        left_out = (every == old).astype(jnp.int32)
-        of_word = jnp.where(repeated[position], of_word, counts.word_topics[words[position]].T) - left_out
-        changes -= left_out
+        put_back, left_out = (every == last).astype(jnp.int32), (every == old).astype(jnp.int32)
+        of_word = (
+            jnp.where(repeated[position], of_word + put_back, counts.word_topics[words[position]].T)
+            - left_out
+        )
+        changes += put_back - left_out
         in_all = counts.topic_tokens[:, None] + changes
         mix, emission = topic_weights(at_table + changes, of_word, in_all, guide, priors, n_words)
         new, total = choose(mix * emission, uniforms[position])
         new = jnp.where(live, new, old)
         log_likelihood += jnp.where(live, jnp.log(total / mix.sum(0)), 0)
-        return Drawn(topics.at[position].set(new), changes + (every == new), log_likelihood), of_word + (
-            every == new
-        )
+        return Drawn(topics.at[position].set(new), changes, log_likelihood), of_word, new
 
     nothing = jnp.zeros_like(at_table)
-    start = Drawn(guests.topics, nothing, jnp.zeros(len(tables), jnp.float32)), nothing
-    return lax.fori_loop(0, guests.lengths.max(), draw, start)[0]
+    start = (
+        Drawn(guests.topics, nothing, jnp.zeros(len(tables), jnp.float32)),
+        nothing,
+        jnp.full_like(tables, -1),
+    )
+    drawn, _, last = lax.fori_loop(0, guests.lengths.max(), draw, start)
+    return drawn._replace(changes=drawn.changes + (every == last))

@@ -38,7 +38,7 @@ class Views(views.Views):
 
     @property
     def rhat_(self) -> dict[str, float]:
-        """Split R-hat after burn-in, of quantities that ignore topic order. Empty with under 4 such sweeps."""
+        """Split R-hat after burn-in, of quantities that ignore topic order. It needs 4 such sweeps."""
         facts = self._fit.facts
         n_kept = facts["n_sweeps"][0] - facts["burn_in"][0]
         kept = self.trace_.groupby("chain").tail(n_kept)

@@ -12,7 +12,7 @@ from prosit_jax.candidates import Candidate, Request, paper_candidates, refined_
 from prosit_jax.levels import Level
 from prosit_jax.paper_fit import shares_of
 from prosit_jax.refined_fit import ALPHA, MAX_TOPICS, MIN_TOPICS, POOL
-from prosit_jax.words import describe
+from prosit_jax.words import BETA, describe
 from topic_core import metrics, progress
 from topic_core.errors import InputError, check_choice, check_number, warn
 from topic_core.model.documents import Documents
@@ -22,7 +22,6 @@ from topic_core.model.topics import Learnt, Topics, Words
 from topic_core.search import vote
 from topic_core.text.texts import Texts
 
-_BETA = {"refined": 0.5, "paper": 0.1}
 _MAX_TOPICS = {"refined": MAX_TOPICS, "paper": 50}
 
 
@@ -55,7 +54,7 @@ class ProSiT(TopicModel):
 
     def _check(self) -> None:
         super()._check()
-        check_choice("method", self.method, _BETA)
+        check_choice("method", self.method, BETA)
         check_number("alpha", self.alpha, 0, 1, above=True)
         check_number("beta", self._beta, 0, 1, above=True)
         check_number("temperature", self.temperature, 0, above=True)
@@ -67,7 +66,7 @@ class ProSiT(TopicModel):
 
     @property
     def _beta(self) -> float:
-        return _BETA[self.method] if self.beta is None else self.beta
+        return BETA[self.method] if self.beta is None else self.beta
 
     def _request(self) -> Request:
         most = self.max_topics or max(_MAX_TOPICS[self.method], self.min_topics)

@@ -108,7 +108,7 @@ def _word_evidence(labels: Array, presence: Presence, n_topics: int, n_words: in
 
 
 def _anchored(proposed: Array, labels: Array, fits: Array, n_topics: int) -> Array:
-    """A topic that would lose all its points keeps the one that fits it best, and so on if that empties another."""
+    """A topic that would lose all its points keeps its best, and so on if that empties another."""
     rows = jnp.arange(len(labels))
     best = jnp.full(n_topics + 1, -jnp.inf).at[labels].max(fits)
     anchors = (

@@ -13,6 +13,7 @@ from topic_core.kernels.blocks import bucket, padded, power_of_two
 from topic_core.model.documents import Documents
 from topic_core.model.topics import Words, rank_words
 
+BETA = {"refined": 0.5, "paper": 0.1}
 _CELLS = 1 << 25  # topics × words × values of β in one call
 _presences: WeakKeyDictionary[Documents, Presence] = WeakKeyDictionary()
 
@@ -54,7 +55,7 @@ def _refined_scores(sample: Sample, gains: np.ndarray) -> tuple[np.ndarray, ...]
 def describe(
     documents: Documents, labels: np.ndarray, chords: np.ndarray, betas: Sequence[float], method: str
 ) -> list[Words]:
-    """The descriptors of one partition, for each β. Past its sample's words come a topic's others, by count."""
+    """The descriptors of one partition, for each β. A topic's unsampled words follow, by count."""
     order, words, n_topics = documents.order, documents.corpus.words, int(labels.max()) + 1
     size, shape = bucket(len(order)), (power_of_two(n_topics, 32), bucket(len(words)))
     if documents not in _presences:

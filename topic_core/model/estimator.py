@@ -314,7 +314,7 @@ class TopicModel(Figures, Options):
         return "\n".join(lines)
 
     def save(self, folder: str | Path) -> None:
-        """Write arrays and JSON, the fitted texts among them. An earlier model there is replaced in one step."""
+        """Write arrays and JSON, with the fitted texts. An earlier model there is replaced in one step."""
         storage.save(folder, f"{self._kind} model", *pack(self._fit))
 
     @classmethod

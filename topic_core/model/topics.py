@@ -1,6 +1,7 @@
 """Fitted topics: who belongs where, numbered by size, and how merging changes that."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ class Words(NamedTuple):
         words, tokens, offsets = self.ranking.words, self.ranking.tokens, self.ranking.offsets
         return [
             [words[token] for token in tokens[start : min(start + n, stop)]]
-            for start, stop in zip(offsets[:-1], offsets[1:], strict=True)
+            for start, stop in pairwise(offsets)
         ]
 
 

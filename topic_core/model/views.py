@@ -113,7 +113,7 @@ class Views:
         )
 
     def get_document_info(self, docs: Any = None) -> pd.DataFrame:
-        """A row for each fitted row: Document, Topic, Name, Top_n_words, Probability, Representative_document.
+        """A row for each text: Document, Topic, Name, Top_n_words, Probability, Representative_document.
 
         The model holds its texts, so `docs`, which BERTopic needs, may be left out.
         """
