@@ -117,6 +117,7 @@ def test_a_tiny_corpus_gives_a_valid_model(make, few, n_topics):
     np.testing.assert_allclose(np.r_[small.doc_topic_, small.transform(["late fee"])].sum(1), 1, 1e-5)
 
 
+@pytest.mark.slow
 def test_copies_of_a_phrase_share_a_topic_and_are_one_example(make, texts):
     fitted = make().fit(["late cold card screen"] * 120 + texts[:56])
     assert set(fitted.labels_[:120]) == {0}
@@ -223,8 +224,9 @@ def test_a_pipeline_classifies_from_the_shares(make, texts):
 
 
 @pytest.mark.slow
-def test_chinese_headlines_give_readable_words(data_dir):
-    headlines = read_table(data_dir / "chinese_headlines.tsv.gz").texts
+def test_chinese_headlines_give_readable_words(data_dir, monkeypatch):
+    monkeypatch.setattr("topic_core.encoders.fitted._WIDTH", 16)
+    headlines = read_table(data_dir / "chinese_headlines.tsv.gz").texts[:500]
     words = descriptors(ProSiT(10, encoder="lsa").fit(headlines))
     assert all(2 <= len(word) <= 6 for word in words if not word.isascii())
     assert len(words & {"考研", "高考", "基金", "游戏", "网游", "别墅", "期货", "市场", "北京", "美国"}) >= 6

@@ -7,7 +7,7 @@ from scipy import sparse
 
 import destm_jax
 import prosit_jax
-from tests.complaints import hashed
+from tests.complaints import complaints, hashed
 from tests.tiny_bert import write_checkpoint
 from topic_core import InputError, TopicWarning
 from topic_core.encoders import fitted
@@ -17,6 +17,13 @@ NEW = ["late parcel and a cold soup", "card fee", "the login screen freezes, the
 
 def never(*_):
     raise AssertionError("The work began before the refusal.")
+
+
+@pytest.fixture(scope="module")
+def halves(make):
+    """Vectors that float16 holds exactly, and their model."""
+    vectors = hashed(complaints().text).astype(np.float16).astype(np.float32)
+    return vectors, make().fit(complaints().text, embeddings=vectors)
 
 
 @pytest.mark.parametrize(
@@ -30,9 +37,8 @@ def never(*_):
         lambda x: pd.Series(list(x)),
     ],
 )
-def test_any_type_of_vectors_is_as_float32(make, texts, convert):
-    vectors = hashed(texts).astype(np.float16).astype(np.float32)
-    plain = make().fit(texts, embeddings=vectors)
+def test_any_type_of_vectors_is_as_float32(make, texts, halves, convert):
+    vectors, plain = halves
     assert np.array_equal(make().fit(texts, embeddings=convert(vectors)).doc_topic_, plain.doc_topic_)
     shares = (plain.transform(texts[:9], embeddings=each) for each in (vectors[:9], convert(vectors[:9])))
     assert np.array_equal(*shares)

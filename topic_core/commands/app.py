@@ -182,9 +182,11 @@ def run(program: Program, arguments: Sequence[str] | None = None) -> int:
     @app.callback(help=program.summary)
     def options(version: Annotated[bool, version_flag] = False) -> None: ...
 
-    for command in (demo, fit, transform, grid, evaluate, merge, reduce, rename):
-        add_command(app, program, command)
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    commands: list[Any] = [demo, fit, transform, grid, evaluate, merge, reduce, rename]
+    # Building every command's flags would be a good part of the time that --help takes.
+    for command in [command for command in commands if command.__name__ == words[0]] or commands:
+        add_command(app, program, command)
     layout: dict[str, Any] = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
 
     def invoke() -> None:

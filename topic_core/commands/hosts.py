@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import warnings
 import zlib
 from collections.abc import Callable, Iterator
@@ -67,7 +68,7 @@ def detach(model: TopicModel) -> None:
 
 def keep_compiled_code() -> None:
     """Compiling is most of a small run. A cache that the user has configured is left as it is."""
-    if jax.config.jax_compilation_cache_dir is not None:
+    if jax.config.jax_compilation_cache_dir is not None:  # type: ignore[attr-defined]
         return
     folder = cache_folder() / "compiled"
     try:
@@ -113,6 +114,14 @@ def _join(cluster: dict[str, Any]) -> None:
         raise InputError(f"Could not join the other processes: {str(error).rstrip('.')}.{hint}") from None
 
 
+def _keep_output_for_results() -> None:
+    """Gloo greets its peers on standard output, from C++, which would spoil a piped table."""
+    sys.stdout.flush()
+    results = os.dup(1)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    sys.stdout = os.fdopen(results, "w", encoding=sys.stdout.encoding, errors=sys.stdout.errors)
+
+
 @contextmanager
 def running(machine: Machine) -> Iterator[Host]:
     """Enter before any array exists."""
@@ -122,6 +131,8 @@ def running(machine: Machine) -> Iterator[Host]:
         keep_compiled_code()
     vector_cache = None if machine.no_cache else cache_folder() / "vectors"
     host = Host(jax.process_index() == 0, jax.process_count() == 1, vector_cache)
+    if not host.alone:
+        _keep_output_for_results()
     with ExitStack() as stack:
         stack.enter_context(progress.reporting() if host.leads else progress.silence())
         if not host.leads:

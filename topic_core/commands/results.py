@@ -40,7 +40,7 @@ class Labelled(NamedTuple):
     def sizes(self, n_topics: int) -> tuple[np.ndarray, np.ndarray]:
         """Each topic's count, and its share of the rows that are not empty."""
         counts = np.bincount(self.labels[self.labels >= 0], minlength=n_topics)
-        return counts, counts / max(np.count_nonzero(self.confidence), 1)
+        return counts, counts / max(int(np.count_nonzero(self.confidence)), 1)
 
 
 def topic_table(model: TopicModel, rows: Labelled) -> pd.DataFrame:

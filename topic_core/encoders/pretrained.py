@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from jax.experimental import multihost_utils
@@ -29,7 +30,7 @@ class Transformer:
         try:
             self.checkpoint = open_checkpoint(name)
             weights = read_weights(self.checkpoint)
-            tokenizer = Tokenizer.from_file(str(self.checkpoint.folder / "tokenizer.json"))
+            tokenizer: Any = Tokenizer.from_file(str(self.checkpoint.folder / "tokenizer.json"))
         except (InputError, MemoryError):
             raise
         except Exception as error:  # safetensors and tokenizers raise nothing narrower

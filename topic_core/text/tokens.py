@@ -9,6 +9,7 @@ from itertools import chain
 import regex
 
 _TAG = regex.compile(r"(?i)</?(?:a|b|br|div|em|h\d|i|img|li|ol|p|span|strong|ul)(?:\s[^<>]{0,500})?/?>")
+_COLOUR = regex.compile(r"\x1b\[[0-9;]*m")  # in text pasted from a terminal
 _ADDRESS = regex.compile(
     r"(?:https?|ftp)://[!-~]*|\bwww\.[!-~]+|(?<![a-z0-9.+-])[a-z0-9_.+-]*@[a-z0-9_.-]+"
     r"|(?<![a-z0-9.-])[a-z0-9.-]+\.(?:(?:com|org)\b|[a-z]{2,3}/(?<!\.net/|\.js/))[!-~]*"
@@ -46,7 +47,7 @@ def fold(text: str) -> str:
 def _words(stretch: str) -> tuple[str, ...]:
     if stretch.isascii() and stretch.isalpha():
         return (stretch.lower(),) if len(stretch) > 1 else ()
-    stretch = fold(stretch)
+    stretch = fold(_COLOUR.sub("", stretch))
     japanese = _KANA.search(stretch) is not None
     words: list[str] = []
     for match in _WORD.finditer(_ADDRESS.sub(" ", stretch)):

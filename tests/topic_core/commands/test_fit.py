@@ -72,7 +72,9 @@ SAVERS = {
 }
 
 
-@pytest.mark.parametrize("name", [*SAVERS, "-"])
+@pytest.mark.parametrize(
+    ("program", "name"), [*(("prosit", name) for name in [*SAVERS, "-"]), ("destm", "excel.csv")]
+)
 def test_every_way_to_save_a_file_gives_the_same_topics(run, program, quick, saved, name, monkeypatch):
     if name == "-":
         piped = io.BytesIO(gzip.compress(Path("in.csv").read_bytes()))

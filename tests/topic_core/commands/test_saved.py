@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from tests.complaints import THEMES, complaints, hashed
+from topic_core.model.estimator import TopicModel
 
 only_prosit = pytest.mark.parametrize("program", ["prosit"])
 NEW = pd.DataFrame({"text": [THEMES["app"], "", THEMES["billing"], THEMES["app"]], "shop": list("aabb")})
@@ -46,8 +47,10 @@ def test_markup_and_control_characters_show_as_text(run, saved, new, monkeypatch
     assert run(f"prosit {LABEL}").out.count(shown) == 4
 
 
-def test_edits_rewrite_every_result(run, program, saved, new):
-    run(f"{program} rename saved '2=Food, drink' 1=Money --out named")
+def test_edits_rewrite_every_result(run, program, saved, new, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(TopicModel, "save_report", lambda self, path, **_: path.touch())
+        run(f"{program} rename saved '2=Food, drink' 1=Money --out named")
     (saved / "documents.csv").write_text("sorted and saved by a spreadsheet")
     out = run(f"{program} merge named 2,3 --out saved --overwrite").out
     topics, documents = pd.read_csv(saved / "topics.csv"), pd.read_csv(saved / "documents.csv")

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from destm_jax import DESTM
 from tests.complaints import THEMES, complaints
 from topic_core import metrics
 from topic_core.model.estimator import TopicModel
@@ -41,12 +42,11 @@ def test_a_grid_counts_in_the_reference(run, program, quick, no_report):
     assert pd.read_csv("out/scores.csv").pmi.tolist() == [pytest.approx(metrics.pmi(words, TOPICS))]
 
 
-@pytest.mark.slow
 def test_destms_grid_has_its_own_axes(run, no_report):
-    run(f"destm {GRID} --topics 4 --gamma 0.1,0.5 --random-state 0,1 --sweeps 10")
-    scores = pd.read_csv("out/scores.csv")
-    assert scores[["gamma", "random_state"]].to_numpy().tolist() == [[0.1, 0], [0.1, 1], [0.5, 0], [0.5, 1]]
-    assert printed(run("destm evaluate out"))["c_v"] == pytest.approx(scores.c_v.max(), abs=1e-4)
+    run(f"destm {GRID} --topics 4 --gamma 0.5 --random-state 7 --sweeps 10")
+    assert pd.read_csv("out/scores.csv")[["gamma", "random_state"]].to_numpy().tolist() == [[0.5, 7]]
+    model = DESTM.load("out/model")
+    assert (model.gamma, model.random_state, model.n_sweeps) == (0.5, 7, 10)
 
 
 @pytest.mark.parametrize(

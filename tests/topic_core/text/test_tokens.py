@@ -35,6 +35,7 @@ def words(text):
         ("北京的大学生喜欢足球比赛", "北京 大学生 喜欢 足球比赛"),
         ("東京でラーメンと寿司を食べました", "東京 ラーメン 寿司 食"),
         ("苹果iPhone手机", "苹果 iphone 手机"),
+        ("\x1b[1;31merror\x1b[0m here", "error here"),
         ("soft\u00adhyphen zero\u200bwidth", "softhyphen zero width"),
     ],
 )
