@@ -50,7 +50,7 @@ def learnt_from(documents: Documents, runs: Sequence[Run], n_topics: int, links:
         table_mix = _with_neighbours(table_mix, *links)
     # Copies have one posterior, so their mean is a better estimate, and keeps them in one topic.
     shares, own = (
-        (add_rows(mix, copies) / np.float32(np.bincount(copies))[:, None])[copies]
+        (add_rows(mix, copies) / np.bincount(copies).astype(np.float32)[:, None])[copies]
         for mix in (table_mix, own_mix)
     )
     labels = _of_rows(documents, shares.argmax(1), -1)
@@ -98,7 +98,7 @@ def folded(corpus: Corpus, components: np.ndarray, prior: np.ndarray) -> np.ndar
 def fitted_rows(documents: Documents, corpus: Corpus, points: np.ndarray) -> np.ndarray:
     """For each new text, a fitted row at the given point that has the same tokens, or −1."""
 
-    def key(of: Corpus, row: int, point: int) -> tuple[int, bytes]:
+    def key(of: Corpus, row: Any, point: Any) -> tuple[int, bytes]:
         return point, of.tokens[of.offsets[row] : of.offsets[row + 1]].tobytes()
 
     rows, matched = np.full(len(corpus), -1), np.flatnonzero(points >= 0)

@@ -117,7 +117,7 @@ def _run_batch(
         return _begin(place(plans, data.mesh), data, design, learn_priors), None
 
     chains, _, design = _with_room(start, design)
-    traces = Info(*[np.zeros((len(plans.seed), 0), np.int32)] * len(Info._fields))  # type: ignore[list-item]
+    traces = Info._make(np.zeros((np.size(plans.seed), 0), np.int32) for _ in Info._fields)
     if kept is not None:
         chains, traces, design = kept.resume(chains, traces, design)
 
@@ -131,8 +131,8 @@ def _run_batch(
     with bar("Sampling", int(limits().max()), done) as tick:
         while count := min(WINDOW, int(limits().max()) - done):
             chains, trace, design = _with_room(chunk, design)
-            traces = Info(
-                *(np.hstack([old, new[:, :count]]) for old, new in zip(traces, fetch(trace), strict=True))
+            traces = Info._make(
+                (np.hstack([old, new[:, :count]]) for old, new in zip(traces, fetch(trace), strict=True))
             )
             done += count
             if kept is not None and (done % kept.every < count or done == limits().max()):

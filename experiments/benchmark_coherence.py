@@ -3,28 +3,23 @@
 python -m experiments.benchmark_coherence [--quick]
 """
 
-import argparse
-import os
-import platform
 import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import gensim
 import numpy as np
-import pandas as pd
 from gensim.corpora import Dictionary
 from gensim.models import CoherenceModel
 from sklearn.decomposition import NMF
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from experiments import corpora
+from experiments.timing import is_quick, record
 from topic_core import metrics
 from topic_core.text.languages import stop_words_of
 from topic_core.text.tokens import tokenize
 
-RESULTS = Path(__file__).parent / "results" / "benchmark_coherence.csv"
 N_TOPICS = 25
 REPEATS = 3
 
@@ -53,9 +48,7 @@ def timed(score: Callable[[], float], repeats: int) -> list[float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="300 texts, one run each, and no CSV")
-    quick = parser.parse_args().quick
+    quick = is_quick()
 
     stopped = stop_words_of("en")
     raw = corpora.load("Reuters").sample(300 if quick else None).texts
@@ -84,14 +77,9 @@ def main() -> None:
                 "speedup": peer_wall / wall,
                 "cpu_speedup": peer_cpu / cpu,
                 "gensim": gensim.__version__,
-                "machine": f"{platform.machine()}, {os.cpu_count()} cores",
             }
         )
-    table = pd.DataFrame(rows)
-    print(table.to_string(index=False))
-    if not quick:
-        RESULTS.parent.mkdir(exist_ok=True)
-        table.to_csv(RESULTS, index=False, float_format="%.6g")
+    record("benchmark_coherence", rows, quick)
 
 
 if __name__ == "__main__":

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh
 
@@ -23,7 +24,7 @@ _EXACT_ANYWAY = 8192  # so few points fill no more cells than a query probes
 class Rung(NamedTuple):
     threshold: float
     size: int
-    centroids: np.ndarray | None  # None for a rung too large to keep
+    centroids: Any  # None for a rung too large to keep
 
 
 def _room_for(needed: int, n_points: int, alpha: float) -> int:
@@ -68,7 +69,9 @@ def climb_all(
         step = max(1, device_memory(mesh) // (64 * capacity.rungs * capacity.topics * points.shape[1]))
         queue = waiting.pop(capacity)
         for chunk in (queue[start : start + step] for start in range(0, len(queue), step)):
-            ladders = fetch(_climb_grid(placed, np.float32(chunk), min_topics, mask, first, capacity, mesh))
+            ladders = fetch(
+                _climb_grid(placed, np.array(chunk, np.float32), min_topics, mask, first, capacity, mesh)
+            )
             for alpha, ladder in zip(chunk, map(Ladder._make, zip(*ladders, strict=True)), strict=True):
                 if ladder.group_needed > capacity.group:
                     group = _room_for(int(ladder.group_needed), len(points), alpha)
@@ -105,7 +108,9 @@ def _approximate_rung(
     while ((found := index.query(directions, group)).cosines[:, -1] > 1 - alpha / iteration).any():
         group = _room_for(4 * group, len(points), alpha)
     nearby = Shortlist(padded(found.ids, size), padded(np.maximum(found.cosines, NONE), size, NONE))
-    state = State(padded(points, size), padded(directions, size), len(points), nearby, iteration)
+    state = State(
+        padded(points, size), padded(directions, size), jnp.int32(len(points)), nearby, jnp.int32(iteration)
+    )
     following, n_points, _ = _advance(state, np.float32(alpha), tile)
     return np.asarray(following)[: int(n_points)]
 

@@ -103,9 +103,10 @@ class Refiner:
         n, size = self.n_points, seeds.tree.size
         ids, weights = (np.asarray(part)[:n].ravel() for part in self.graph)
         links = sparse.csr_array((weights.astype(np.float64), (np.arange(n * LINKS) // LINKS, ids)), (n, n))
-        reach = (links + links.T) @ sparse.csr_array((np.ones(n), (np.arange(n), seeds.clusters)))
+        members = sparse.csr_array((np.ones(n), (np.arange(n), seeds.clusters)))
+        reach = (links + links.T) @ members
         degrees = np.maximum(reach.sum(1), 1e-30)
-        one_link = add_rows(reach, seeds.clusters).toarray()
+        one_link = (members.T @ reach).toarray()
         two_links = (reach.T @ reach.multiply(1 / degrees[:, None])).toarray()
         volumes, alive = add_rows(degrees, seeds.clusters), np.ones(size, bool)
         modularity, retention = np.full((2, size + 1), -np.inf)

@@ -68,7 +68,9 @@ def describe(
     counts, described = documents.members(labels, n_topics) @ documents.presence, []
     step = max(1, _CELLS // (shape[0] * shape[1]))
     for start in range(0, len(betas), step):
-        samples, every = jax.device_get(_gains(*placed, np.float32(betas[start : start + step]), *shape))
+        samples, every = jax.device_get(
+            _gains(*placed, np.array(betas[start : start + step], np.float32), *shape)
+        )
         for sizes, holders, gains in zip(*samples, every, strict=True):
             sample = Sample(sizes[:n_topics], holders[:n_topics, : len(words)])
             rule = _paper_scores if method == "paper" else _refined_scores

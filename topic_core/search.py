@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import jax
 import numpy as np
 from jax.sharding import Mesh
 
@@ -50,7 +51,7 @@ class Index:
     def _placed(self) -> tuple[Any, Any]:
         size, cells = bucket(len(self.points), 128 if len(self.points) <= 128 else 512), self.cells
         if cells is not None:
-            cells = cells._replace(homes=padded(np.asarray(cells.homes), size, len(cells.centres)))  # type: ignore[arg-type]
+            cells = cells._replace(homes=padded(np.asarray(cells.homes), size, len(cells.centres)))
         return place((padded(self.points, size), cells), self.mesh)
 
     def query(self, directions: np.ndarray, k: int, title: str | None = None) -> Neighbours:
@@ -69,7 +70,7 @@ class Index:
                     found = nearest_in_cells(queries, keys, cells, k, PROBES, tile=tile, mesh=self.mesh)
                 parts.append(fetch(found))
                 advance(min(size, len(directions) - start))
-        return Neighbours(*(np.concatenate(part)[: len(directions)] for part in zip(*parts, strict=True)))
+        return jax.tree.map(lambda *chunks: np.concatenate(chunks)[: len(directions)], *parts)
 
 
 def vote(found: Neighbours, shares: np.ndarray, rows: np.ndarray) -> np.ndarray:

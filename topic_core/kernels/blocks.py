@@ -104,7 +104,7 @@ def label_sums(values: Array, labels: Array, n_labels: int) -> Array:
     return lax.fori_loop(0, ceil_div(len(values), block), add_block, empty)
 
 
-def padded(array: np.ndarray, size: int, fill: Any = 0) -> np.ndarray:
+def padded(array: Any, size: int, fill: Any = 0) -> Any:
     """On the host: `array` with rows of `fill` up to `size`."""
     if len(array) == size:
         return array

@@ -82,8 +82,8 @@ class TopicModel(Figures, Options):
         large = self.neighbours == "auto" and self.method != "paper" and len(rows) > exact_limit(mesh)
         if large:
             progress.note(
-                f"Neighbours are approximate past {exact_limit(mesh):,} distinct texts; there are {len(rows):,}. "
-                "Pass neighbours='exact' (--neighbours exact) for the full search.",
+                f"Neighbours are approximate past {exact_limit(mesh):,} distinct texts; "
+                f"there are {len(rows):,}. Pass neighbours='exact' (--neighbours exact) for the full search.",
                 always=True,
             )
         if large or self.neighbours == "approximate":
@@ -301,7 +301,8 @@ class TopicModel(Figures, Options):
         search = "exact" if documents.index.cells is None else "approximate"
         n_empty, n_outliers = (fit.topics.labels < 0).sum(), (self.labels_ != fit.topics.labels).sum()
         lines = [
-            f"{self._kind}, {fit.options['method']} method: {self.n_topics_} topics in {len(documents.texts):,} texts"
+            f"{self._kind}, {fit.options['method']} method: "
+            f"{self.n_topics_} topics in {len(documents.texts):,} texts"
             + f", {n_empty:,} of them empty" * bool(n_empty)
             + f", {n_outliers:,} under min_confidence" * bool(n_outliers),
             f"Words: {len(documents.corpus.words):,} distinct, language {fit.reader.vocabulary.language}",
@@ -327,7 +328,9 @@ class TopicModel(Figures, Options):
             machine: `devices`, `tile_size`, `cache` or `verbose`, which are not saved.
         """
         content, arrays = storage.load(folder, f"{cls._kind} model")
-        options = {name: None if value == OWN else value for name, value in content["options"].items()}
+        options: dict[str, Any] = {
+            name: None if value == OWN else value for name, value in content["options"].items()
+        }
         options |= {"tokenizer": tokenizer} | ({} if encoder is None else {"encoder": encoder})
         model = cls(**options, **machine)
         try:

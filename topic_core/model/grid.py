@@ -24,8 +24,12 @@ def combinations(axes: Mapping[str, Any], allowed: Collection[str]) -> list[dict
     lists = {}
     for name, values in axes.items():
         check_choice("A grid's axis", name, allowed)
-        several = isinstance(values, Iterable) and not isinstance(values, str) and np.ndim(values) > 0
-        listed = list(values) if several or isinstance(values, set) else [values]
+        several = (
+            isinstance(values, Iterable)
+            and not isinstance(values, str)
+            and bool(getattr(values, "ndim", True))
+        )
+        listed = list(values) if several else [values]
         lists[name] = list(
             dict.fromkeys(value.item() if hasattr(value, "item") else value for value in listed)
         )
@@ -48,7 +52,7 @@ class Grid:
         for cell, row in zip(cells, rows, strict=True):
             if labels is not None and cell.labels is not None:
                 row["nmi"] = metrics.nmi(labels, cell.labels)
-        self._cells, self.measures = cells, list(max(rows, key=len))
+        self._cells, self.measures = cells, list(dict.fromkeys(name for row in rows for name in row))
         self.scores = pd.DataFrame([cell.settings | row for cell, row in zip(cells, rows, strict=True)])
         self.scores["n_topics"] = self.scores["n_topics"].astype("Int64")
         self.scores["note"] = [cell.note for cell in cells]

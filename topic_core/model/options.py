@@ -72,10 +72,9 @@ class Options(BaseEstimator):
             )
 
     def _word_options(self, default_count: int) -> WordOptions:
-        chosen = {option.name: getattr(self, option.name) for option in fields(WordOptions)}
-        return WordOptions(
-            **chosen | {"min_count": default_count if self.min_count is None else self.min_count}
-        )
+        chosen: dict[str, Any] = {option.name: getattr(self, option.name) for option in fields(WordOptions)}
+        chosen["min_count"] = default_count if self.min_count is None else self.min_count
+        return WordOptions(**chosen)
 
     def _hardware(self) -> tuple[Mesh | None, Tile]:
         mesh = device_mesh(self.devices)

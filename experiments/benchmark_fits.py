@@ -1,0 +1,35 @@
+"""Time whole fits on SearchSnippets, beside the ProSiT authors' package, BERTopic and one NumPy product."""
+
+import numpy as np
+
+from experiments.contenders import time_fit
+from experiments.timing import is_quick, record, seconds
+
+
+def product(vectors: np.ndarray) -> None:
+    """All pairs, in tiles: the least work that an exact neighbour search can do."""
+    for start in range(0, len(vectors), 1024):
+        vectors[start : start + 1024] @ vectors.T
+
+
+def main() -> None:
+    from experiments import corpora  # not at the top, where each timed process would import it
+
+    quick = is_quick()
+    data = corpora.load("SearchSnippets").sample(300 if quick else None)
+    vectors = data.vectors()
+    repeats = {"paper ProSiT": 5, "refined ProSiT": 5, "guided DESTM": 1, "BERTopic": 1, "authors' ProSiT": 0}
+    rows = [
+        {
+            "model": "NumPy product",
+            "texts": len(vectors),
+            "warm_seconds": seconds(lambda: product(vectors), 5),
+        }
+    ]
+    for name, count in list(repeats.items())[: 1 if quick else None]:
+        rows.append(time_fit(name, data.n_classes, data.documents, vectors, count))
+    record("benchmark_fits", rows, quick)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+"""Whole fits with vectors given, ours and the peers', each timed in a process of its own."""
+
+import contextlib
+import io
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from experiments.timing import in_fresh_process, peak_megabytes, seconds, watch_compiling
+
+NEEDS = {"BERTopic": "bertopic", "authors' ProSiT": "prosit"}
+
+
+def _load(name: str, n_topics: int | None) -> Callable[[Any, np.ndarray], Any]:
+    """Import a contender, and return its fit."""
+    if name == "BERTopic":
+        from bertopic import BERTopic
+
+        def fit(texts: Any, vectors: np.ndarray) -> Any:  # unseeded, so that UMAP uses every core
+            return BERTopic().fit(
+                [text if isinstance(text, str) else " ".join(text) for text in texts], vectors
+            )
+
+        return fit
+    if name == "authors' ProSiT":
+        from prosit import ProSiT as Theirs
+
+        def fit(texts: Any, vectors: np.ndarray) -> Any:
+            with tempfile.TemporaryDirectory() as out, contextlib.redirect_stdout(io.StringIO()):
+                model = Theirs(1e-4, max_topics=50, min_topics=4, beta=0.1, device="cpu", dir_out=f"{out}/")
+                return model.fit(texts, vectors, cv=False, npmi=False, weco=False, rbo=False, distinct=False)
+
+        return fit
+    from destm_jax import DESTM
+    from prosit_jax import ProSiT
+
+    method, kind = name.split()
+    model = {"ProSiT": ProSiT, "DESTM": DESTM}[kind](n_topics, method)
+    return lambda texts, vectors: model.fit(texts, embeddings=vectors)
+
+
+def _measure(name: str, n_topics: int | None, texts: Any, file: Path, repeats: int) -> dict[str, Any]:
+    vectors, start = np.load(file), time.perf_counter()
+    compiling = [] if name in NEEDS else watch_compiling()
+    fit = partial(_load(name, n_topics), texts, vectors)
+    figures = {"import_seconds": time.perf_counter() - start, "first_seconds": seconds(fit)}
+    figures |= {"compile_seconds": sum(compiling) or None, "peak_mb": peak_megabytes()}
+    return figures | {"warm_seconds": seconds(fit, repeats) if repeats else None}
+
+
+def time_fit(
+    name: str, n_topics: int | None, texts: Any, vectors: np.ndarray, repeats: int
+) -> dict[str, Any]:
+    """`name` is a key of `NEEDS`, or a method and a model, such as "refined ProSiT"."""
+    row = {"model": name, "texts": len(texts)}
+    if name in NEEDS and find_spec(NEEDS[name]) is None:
+        return row | {"note": f"not run: {NEEDS[name]} is not installed"}
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(file := Path(folder) / "vectors.npy", vectors)
+        row |= in_fresh_process(_measure, name, n_topics, texts, file, repeats)
+    print(row, flush=True)
+    return row

@@ -1,0 +1,40 @@
+"""Run by test_mesh.py in a process that has four simulated devices."""
+
+import sys
+
+import jax
+import numpy as np
+
+from destm_jax import DESTM, Design, Priors, init, prepare
+from prosit_jax import ProSiT
+from tests.complaints import complaints, hashed
+from topic_core.kernels.mesh import device_mesh
+from topic_core.kernels.neighbours import nearest
+
+TEXTS = complaints().text.tolist()
+MODELS = {
+    "paper ProSiT": ProSiT(method="paper", encoder=hashed, tile_size=32),
+    "refined ProSiT": ProSiT(4, encoder=hashed, neighbours="approximate"),
+    "paper DESTM": DESTM(4, "paper", n_sweeps=20, encoder=hashed, block_size=8),
+    "guided DESTM": DESTM(4, n_sweeps=20, encoder=hashed, block_size=8),
+}
+
+
+def check_arrays_are_split():
+    mesh, vectors = device_mesh(), hashed(TEXTS)
+    links = np.zeros((len(TEXTS), 3), int), np.ones((len(TEXTS), 3))
+    data = prepare([[0, 1, 2]] * len(TEXTS), neighbours=links, mesh=mesh)
+    state = init(jax.random.key(0), data, Priors(), Design(4))
+    found = nearest(vectors, vectors, 3, mesh=mesh)
+    for array in (data.groups[0].words, data.groups[0].neighbours, state.topics[0], found.ids):
+        assert [4 * shard.data.size for shard in array.addressable_shards] == [array.size] * 4
+    assert state.counts.word_topics.is_fully_replicated
+
+
+if __name__ == "__main__":
+    assert jax.device_count() == 4
+    check_arrays_are_split()
+    for name, model in MODELS.items():
+        assert "4 × cpu" in model.fit(TEXTS).summary()
+        np.testing.assert_array_equal(model.predict(TEXTS), model.labels_)
+        model.save(f"{sys.argv[1]}/{name}")

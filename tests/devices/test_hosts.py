@@ -1,0 +1,65 @@
+"""Two real processes, joined over loopback, running the commands."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from destm_jax import DESTM
+from prosit_jax import ProSiT
+from tests.complaints import complaints, hashed
+
+pytestmark = pytest.mark.slow
+TEXTS = complaints().text.tolist()
+
+
+@contextmanager
+def two_processes(folder, program, *options):
+    complaints().to_csv(folder / "texts.csv", index=False)
+    np.save(folder / "vectors.npy", hashed(TEXTS))
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    command = [Path(sys.executable).with_name(program), "fit", "texts.csv", "--embeddings", "vectors.npy"]
+    command += ["--method", "paper", "--out", "out", "--coordinator", address, "--processes", "2", *options]
+    env = os.environ | {"JAX_PLATFORMS": "cpu", "TOPIC_CACHE_DIR": str(folder / "cache")}
+    processes = [subprocess.Popen([*command, "--process-id", number], cwd=folder, env=env) for number in "01"]
+    try:
+        yield processes
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_prosit_on_two_hosts_gives_the_same_topics(tmp_path):
+    with two_processes(tmp_path, "prosit") as processes:
+        assert [process.wait(300) for process in processes] == [0, 0]
+    two, one = (
+        ProSiT.load(tmp_path / "out/model"),
+        ProSiT(method="paper").fit(TEXTS, embeddings=hashed(TEXTS)),
+    )
+    assert "2 × cpu on 2 hosts" in two.summary()
+    np.testing.assert_array_equal(two.labels_, one.labels_)
+    assert two.top_words() == one.top_words()
+
+
+def test_when_one_host_dies_the_other_fails_within_a_minute_and_the_run_resumes(tmp_path):
+    options = "--topics", "4", "--burn-in", "20", "--checkpoint", "kept"
+    with two_processes(tmp_path, "destm", *options, "--sweeps", "1000000") as (first, second):
+        while not (tmp_path / "kept/manifest.json").exists():
+            assert first.poll() is None
+            time.sleep(0.02)
+        second.kill()
+        assert first.wait(60) != 0
+    with two_processes(tmp_path, "destm", *options, "--sweeps", "200") as processes:
+        assert [process.wait(300) for process in processes] == [0, 0]
+    two = DESTM.load(tmp_path / "out/model")
+    one = DESTM(4, "paper", n_sweeps=200, burn_in=20).fit(TEXTS, embeddings=hashed(TEXTS))
+    assert two.get_long_documents().equals(one.get_long_documents())
+    np.testing.assert_allclose(two.components_, one.components_, atol=1e-6)

@@ -1,0 +1,104 @@
+"""What the kernels become on an accelerator. Lowering says nothing about their speed there."""
+
+import re
+import subprocess
+import sys
+from functools import partial
+
+import jax
+import numpy as np
+import pytest
+
+import destm_jax as destm
+import prosit_jax as prosit
+from topic_core.kernels import transformer
+from topic_core.kernels.cells import Cells, cell_centres, nearest_in_cells
+from topic_core.kernels.merging import cut, merge_tree
+from topic_core.kernels.neighbours import Neighbours, nearest
+
+POINTS, IDS, WEIGHTS = (
+    np.ones((40, 100), "float32"),
+    np.zeros((40, 12), "int32"),
+    np.ones((40, 12), "float32"),
+)
+LABELS, TEXTS, DESIGN = IDS[:, 0], [[0, 1]] * 40, destm.Design(4)
+GRAPH, PRESENCE = prosit.Graph(IDS, WEIGHTS), prosit.Presence(LABELS, LABELS)
+
+
+def guided_step():
+    key, data = jax.random.key(0), destm.prepare(TEXTS, neighbours=(IDS, WEIGHTS))
+    state = destm.init(key, data, destm.Priors(), DESIGN, guide=WEIGHTS[:, :4])
+    return destm.step(key, state, data, destm.Priors(), DESIGN)
+
+
+def paper_sample():
+    return destm.sample(
+        jax.random.key(0), destm.prepare(TEXTS, POINTS), destm.Priors(), DESIGN, 3, learn_priors=True
+    )
+
+
+def encoder():
+    dense, norm = (
+        transformer.Affine(np.ones(shape, "float32"), np.ones(8, "float32")) for shape in ((8, 8), 8)
+    )
+    layer = transformer.Layer(dense, dense, dense, dense, norm, dense, dense, norm)
+    weights = transformer.Weights(dense.weight, dense.weight, norm, (layer,))
+    architecture = transformer.Architecture(2, 1e-12, "gelu", ("mean",), True)
+    return transformer.forward(weights, transformer.Packed(IDS, IDS, IDS), architecture, 2)
+
+
+KERNELS = {
+    "nearest": partial(nearest, POINTS, POINTS, 3),
+    "cells": lambda: nearest_in_cells(POINTS, POINTS, Cells(cell_centres(POINTS, 4), LABELS), 3, 2),
+    "merges": lambda: cut(merge_tree(POINTS, 9), 9, 3),
+    "encoder": encoder,
+    "prosit.init and step": lambda: prosit.step(prosit.init(POINTS), 0.1),
+    "prosit.climb": partial(prosit.climb, POINTS),
+    "prosit.assign": partial(prosit.assign, POINTS, POINTS),
+    "prosit.topic_shares": partial(prosit.topic_shares, POINTS, POINTS),
+    "prosit descriptors": lambda: prosit.information_gain(
+        prosit.sample_words(LABELS, POINTS[:, 0], PRESENCE, 0.5, 2, 3)
+    ),
+    "prosit.link": partial(prosit.link, Neighbours(IDS, WEIGHTS), WEIGHTS, 40),
+    "prosit.project and smooth": lambda: prosit.smooth(prosit.project(POINTS, 40), GRAPH),
+    "prosit.settle": partial(prosit.settle, LABELS, POINTS, POINTS, GRAPH, PRESENCE, 2, 3),
+    "destm.init and step": guided_step,
+    "destm.sample": paper_sample,
+    "destm.fold_in": partial(destm.fold_in, LABELS, LABELS + 1, WEIGHTS, WEIGHTS),
+}
+
+
+def float_scatters_that_add(text):
+    bodies = re.findall(
+        r'"stablehlo\.scatter".*?\^bb0\(%\w+: tensor<(\w+)>(.*?)stablehlo\.return', text, re.S
+    )
+    return [body for kind, body in bodies if "f" in kind and "stablehlo.add" in body]
+
+
+def lowered(kernel):
+    return jax.export.export(jax.jit(kernel), platforms=["cuda", "tpu"])().mlir_module()
+
+
+@pytest.mark.parametrize("name", KERNELS)
+def test_a_kernel_lowers_with_exact_products_and_no_float_scatter(name):
+    text = lowered(KERNELS[name])
+    products = [line for line in text.splitlines() if "stablehlo.dot_general" in line]
+    assert all("HIGHEST, HIGHEST" in line for line in products)
+    assert not float_scatters_that_add(text)
+
+
+def test_those_checks_catch_a_careless_kernel():
+    text = lowered(lambda: jax.numpy.matmul(POINTS, POINTS.T).at[LABELS].add(1.5))
+    assert "stablehlo.dot_general" in text and "HIGHEST" not in text and float_scatters_that_add(text)
+
+
+@pytest.mark.slow
+def test_the_device_benchmark_runs_with_jax_alone(pytestconfig):
+    script = """
+import runpy, sys
+sys.modules |= dict.fromkeys(["datasets", "gensim", "pandas", "pyarrow", "regex", "rich", "sklearn"])
+runpy.run_module("experiments.benchmark_device", run_name="__main__")
+"""
+    command = [sys.executable, "-c", script, "--texts", "256"]
+    printed = subprocess.check_output(command, cwd=pytestconfig.rootpath, text=True)
+    assert "100.000% of neighbours equal; ladder equal" in printed and "tokens/s" in printed

@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+
+from prosit_jax import ProSiT
+from tests.complaints import complaints, hashed
+from topic_core import InputError, TopicWarning, metrics
+
+TEXTS, THEMES = complaints().text.tolist(), complaints().theme
+
+
+@pytest.mark.parametrize("n_topics", [1, 4, 7, 13])
+def test_the_refined_method_gives_the_number_asked_for(n_topics):
+    model = ProSiT(n_topics, encoder=hashed).fit(TEXTS)
+    sizes = np.bincount(model.labels_)
+    assert len(sizes) == model.n_topics_ == n_topics and sizes.all() and (np.diff(sizes) <= 0).all()
+    np.testing.assert_array_equal(model.predict(TEXTS), model.labels_)
+
+
+def test_the_refined_method_finds_plain_themes_and_their_number():
+    model = ProSiT(encoder=hashed).fit(TEXTS)
+    assert metrics.purity(THEMES, model.labels_) == 1
+    assert 4 <= model.n_topics_ <= 12
+    assert model.n_topics_ in [level.n_topics for level in model.levels_]
+
+
+def test_the_paper_method_gives_its_nearest_rung_and_says_so():
+    model = ProSiT(method="paper", encoder=hashed).fit(TEXTS)
+    sizes = [level.n_topics for level in model.levels_]
+    with pytest.warns(TopicWarning, match=f"{sizes[0]} topics, not the {sizes[0] + 1} asked"):
+        asked = ProSiT(sizes[0] + 1, "paper", encoder=hashed).fit(TEXTS)
+    np.testing.assert_array_equal(asked.labels_, model.levels_[0].labels)
+    np.testing.assert_array_equal(asked.predict(TEXTS), asked.labels_)
+    shares = np.exp(asked.similarities(TEXTS))
+    np.testing.assert_allclose(asked.transform(TEXTS), shares / shares.sum(1, keepdims=True), atol=1e-5)
+
+
+@pytest.mark.parametrize("method", ["paper", "refined"])
+def test_each_cell_of_a_grid_equals_the_same_setting_fitted_alone(method):
+    model = ProSiT(method=method, encoder=hashed, max_topics=16)
+    grid = model.grid(TEXTS, alpha=[1e-5, 1e-3], beta=[0.2, 1.0])
+    assert len(grid.scores.groupby(["alpha", "beta"])) == 4 < len(grid)
+    for cell, row in grid.scores.iterrows():
+        alone = ProSiT(row.n_topics, method, row.alpha, row.beta, encoder=hashed).fit(TEXTS)
+        assert grid.top_words(cell) == grid.model(cell).top_words() == alone.top_words()
+        np.testing.assert_array_equal(grid.model(cell).doc_topic_, alone.doc_topic_)
+        assert row.c_v == pytest.approx(alone.evaluate(measures=["c_v"])["c_v"])
+    assert grid.best().top_words() == grid.top_words(int(grid.scores.c_v.idxmax()))
+
+
+def test_a_cell_with_no_rung_in_range_is_a_row_that_says_so():
+    grid = ProSiT(method="paper", encoder=hashed, min_topics=48).grid(TEXTS[:60], alpha=[1e-5, 1e-3])
+    assert len(grid) == 2 and grid.scores.note.str.contains("No rung has 48 to 50").all()
+    with pytest.raises(InputError, match="No cell"):
+        grid.best()
+
+
+@pytest.mark.parametrize("axes", [{"alpha": [0.1, 0]}, {"beta": [2]}, {"gamma": [1]}, {"alpha": []}])
+def test_an_impossible_grid_is_refused_before_any_encoding(axes):
+    with pytest.raises(InputError, match=next(iter(axes))):
+        ProSiT(encoder=lambda texts: pytest.fail("encoded")).grid(TEXTS, **axes)

@@ -1,0 +1,44 @@
+import jax
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.preprocessing import normalize
+
+from topic_core.kernels.neighbours import Tile, nearest
+from topic_core.search import Index
+
+
+def all_chords(queries, keys):
+    return np.linalg.norm(queries[:, None].astype(np.float64) - keys, axis=2)
+
+
+@pytest.mark.parametrize("tile", [Tile(7, 13), Tile(64, 384)])
+@given(st.integers(0, 999), st.integers(3, 400), st.sampled_from(["random", "tied", "close"]))
+def test_the_tiled_search_equals_the_dense_one(tile, seed, n_keys, kind):
+    rng = np.random.default_rng(seed)
+    keys = rng.normal(size=(400, 6))
+    keys = {"random": keys, "tied": (keys > 0) + np.eye(6)[0], "close": 1 + keys * 1e-3}[kind]
+    keys = normalize(keys).astype(np.float32)
+    lengths, found = all_chords(keys[-20:], keys[:n_keys]), nearest(keys[-20:], keys, 3, n_keys, tile=tile)
+    third = np.sort(lengths)[:, 2:3]
+    expected = np.argsort(np.where(abs(lengths - third) <= 1e-6, third, lengths), kind="stable")[:, :3]
+    np.testing.assert_array_equal(np.sort(found.ids), np.sort(expected))
+    np.testing.assert_allclose(found.chords, np.take_along_axis(lengths, np.asarray(found.ids), 1), atol=1e-6)
+
+
+def test_the_search_never_holds_all_pairs():
+    points = jax.ShapeDtypeStruct((100_000, 16), np.float32)
+    memory = nearest.lower(points, points, 15).compile().memory_analysis()
+    assert memory.temp_size_in_bytes < 100_000**2 * 4 / 200
+
+
+@pytest.mark.slow
+def test_the_search_by_cells_finds_most_neighbours_whatever_the_batch():
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(300, 24))[rng.integers(300, size=20_000)] + rng.normal(size=(20_000, 24))
+    points = normalize(points).astype(np.float32)
+    index = Index(points, None, Tile()).with_cells()
+    found, true = index.query(points[:500], 10).ids, np.argsort(-points[:500] @ points.T)[:, :10]
+    assert 0.95 <= (found[:, :, None] == true[:, None]).any(2).mean() < 1
+    np.testing.assert_array_equal(index.query(points[7:9], 10).ids, found[7:9])

@@ -1,0 +1,73 @@
+"""What a user does with a fitted model of either kind."""
+
+import copy
+
+import numpy as np
+import pytest
+
+from destm_jax import DESTM
+from prosit_jax import ProSiT
+from tests.complaints import THEMES, complaints, hashed
+from topic_core import InputError
+
+TEXTS = complaints().text.tolist()
+
+
+@pytest.fixture(scope="module", params=[ProSiT, DESTM])
+def fitted(request):
+    return request.param(4, encoder=hashed).fit(TEXTS)
+
+
+@pytest.fixture
+def model(fitted):
+    return copy.copy(fitted)
+
+
+def test_topics_are_numbered_by_size_and_found_by_a_query(model):
+    assert [set(words) for words in model.top_words(4)] == [set(words.split()) for words in THEMES.values()]
+    assert [model.find_topics(words)[0][0] for words in THEMES.values()] == [0, 1, 2, 3]
+
+
+def test_a_merge_renumbers_by_size_and_holds_for_new_texts_and_after_saving(model, tmp_path):
+    before = model.labels_
+    model.set_topic_names({0: "Delivery", 2: "Food"}).merge_topics([2, 3]).save(tmp_path)
+    loaded = type(model).load(tmp_path, encoder=hashed)
+    for each in (model, loaded):
+        np.testing.assert_array_equal(each.labels_, np.array([1, 2, 0, 0])[before])
+        np.testing.assert_array_equal(each.predict(TEXTS), each.labels_)
+        assert each.topic_names_[:2] == ["Food", "Delivery"]
+        assert each.predict(["soup cold café", "login crash password", "parcel van"]).tolist() == [0, 0, 1]
+    assert set(model.top_words(8)[0]) == set(f"{THEMES['food']} {THEMES['app']}".split())
+
+
+def test_reducing_follows_the_hierarchy(model):
+    before, merges = model.labels_, model.get_hierarchy()
+    assert merges.Count.iloc[-1] == len(TEXTS)
+    model.reduce_topics(3)
+    joined = np.isin(before, merges.Topics[0])
+    np.testing.assert_array_equal(model.labels_ == model.labels_[joined][0], joined)
+
+
+def test_there_are_outliers_only_on_request(model):
+    texts = ["parcel refund soup login", "parcel courier late van"]
+    assert (model.predict(texts) >= 0).all()
+    least = float(model.transform(texts).max(1).mean())
+    strict = type(model)(4, encoder=hashed, min_confidence=least).fit(TEXTS)
+    assert (strict.predict(texts) >= 0).tolist() == [False, True]
+    np.testing.assert_array_equal(strict.labels_ < 0, strict.confidence_ < least)
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda model: model.merge_topics([1]), "at least two"),
+        (lambda model: model.merge_topics([1, 9]), r"\[0, 3\]"),
+        (lambda model: model.reduce_topics(5), r"\[1, 4\]"),
+        (lambda model: model.set_topic_names({0: "a", 1: " "}), "blank"),
+    ],
+)
+def test_a_refused_edit_changes_nothing(model, edit, message):
+    before = model.get_topic_info()
+    with pytest.raises(InputError, match=message):
+        edit(model)
+    assert model.get_topic_info().equals(before)
