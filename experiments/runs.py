@@ -50,7 +50,7 @@ class Run:
             print(table.to_string(index=False, float_format="{:.4g}".format, na_rep=""), end="\n\n")
 
     def figure(self, name: str, figure: Figure) -> None:
-        figure.savefig(self.out / f"{name}.png", dpi=100)
+        figure.savefig(self.out / f"{name}.png", dpi=85)
 
     def perform(self, script: Callable[["Run"], None]) -> None:
         """Run a script's `main`, and write NAME_not_run.csv if it left anything out."""

@@ -1,0 +1,71 @@
+"""Fit DESTM and its peers. Each chain becomes a row with its top words and its accuracy."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from destm_jax import DESTM
+from experiments import gibbs_peers
+from experiments.destm_paper.data import Data
+from experiments.destm_paper.options import schedule, seeds
+from experiments.runs import Run
+from topic_core import metrics
+
+Row = dict[str, Any]
+THINNING = 10  # reading tomotopy's state costs more than a sweep
+
+
+def _row(data: Data, topics: list[list[str]], shares: np.ndarray, own: np.ndarray) -> Row:
+    """Section 5.3 classifies by the long document's topic mix. `own` is the mix of the text's own tokens."""
+    accuracy = metrics.bootstrap_accuracy(shares, data.labels)
+    own_accuracy = accuracy if own is shares else metrics.bootstrap_accuracy(own, data.labels)
+    return {"topics": topics, "accuracy": accuracy, "own_accuracy": own_accuracy}
+
+
+def destm(run: Run, data: Data, shuffled: bool = False, **axes: list[float]) -> list[Row]:
+    """Every combination of `axes` and every seed, as one vmapped run.
+
+    `shuffled` gives each text the vector of another, which shows what the vectors add.
+    """
+    axes = axes | {"random_state": seeds(run, "DESTM")}
+
+    def compute() -> list[Row]:
+        vectors = np.random.default_rng(0).permutation(data.vectors) if shuffled else data.vectors
+        model = DESTM(method="paper", min_count=1, **schedule(run))
+        grid, rows = model.grid(data.documents, embeddings=vectors, measures=[], **axes), []
+        for cell, settings in enumerate(grid.scores[list(axes)].to_dict("records")):
+            model = grid.model(cell)
+            scores = _row(data, model.top_words(), model.doc_topic_, model.own_topic_)
+            rows.append(settings | scores | {"n_tables": int(model.trace_.n_tables.iloc[-1])})
+        return rows
+
+    name = "DESTM, shuffled vectors" if shuffled else "DESTM"
+    return [
+        {"model": name} | row
+        for row in run.cells.get(compute, **data.key, model=name, **axes, **schedule(run))
+    ]
+
+
+def _peer_chain(name: str, data: Data, n_topics: int, seed: int, n_sweeps: int, burn_in: int) -> Row:
+    """DESTM's estimates are means over the sweeps after burn-in, so the peers' are too."""
+    model, draws = gibbs_peers.start(name, data.documents, n_topics, seed), []
+    model.train(burn_in, workers=1)
+    for done in range(burn_in, n_sweeps, THINNING):
+        model.train(min(THINNING, n_sweeps - done), workers=1)
+        shares = [text.get_topic_dist() for text in model.docs]  # of the text's own tokens, in PTM too
+        draws.append(([model.get_topic_word_dist(topic) for topic in range(n_topics)], shares))
+    weights, shares = (np.mean(estimates, axis=0) for estimates in zip(*draws, strict=True))
+    topics = np.array(list(model.used_vocabs))[np.argsort(-weights, kind="stable")[:, :10]].tolist()
+    return _row(data, topics, shares, shares)
+
+
+def peer(run: Run, data: Data, name: str, sizes: list[int]) -> list[Row]:
+    rows = []
+    with run.optional(name):
+        for size in sizes:
+            for seed in seeds(run, name):
+                named = {"model": name, "n_topics": size, "random_state": seed}
+                chain = partial(_peer_chain, name, data, size, seed, **schedule(run))
+                rows.append(named | run.cells.get(chain, **data.key, **named, **schedule(run)))
+    return rows

@@ -1,0 +1,36 @@
+"""The command line of every DESTM script."""
+
+import argparse
+from functools import partial
+from pathlib import Path
+
+from experiments import runs
+
+HERE = Path(__file__).parent
+CORPORA = ["News", "Tweets", "Snippets", "Captions"]
+
+
+def _add(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--corpora", nargs="+", choices=CORPORA, default=CORPORA, help="which to compare on")
+    parser.add_argument("--sweeps", type=int, default=200, help="a third are burn-in; the paper has 3000")
+    parser.add_argument("--seeds", type=int, default=3, help="chains for each setting")
+    parser.add_argument("--ptm-seeds", type=int, default=1, help="PTM's chains; its sweeps are the slowest")
+    parser.add_argument("--ptm-topics", type=int, nargs="+", default=[10], help="PTM's numbers of topics")
+
+
+def schedule(run: runs.Run) -> dict[str, int]:
+    n_sweeps = 6 if run.quick else run.options.sweeps
+    return {"n_sweeps": n_sweeps, "burn_in": n_sweeps // 3}
+
+
+def seeds(run: runs.Run, model: str) -> list[int]:
+    """Every quick fit is one chain, since each size of batch is another program to compile."""
+    return list(range(1 if run.quick else run.options.ptm_seeds if model == "PTM" else run.options.seeds))
+
+
+def skip_unpackaged(run: runs.Run) -> None:
+    for name in ["DSTM", "SATM", "SPTM"]:
+        run.skip(name, "gensim, scikit-learn and tomotopy do not provide it")
+
+
+command = partial(runs.command, HERE, _add)

@@ -1,0 +1,1 @@
+"""The experiments of Fornaciari, Hovy and Bianchi, "ProSiT!". docs/prosit-reproduced.md has the findings."""
