@@ -1,4 +1,4 @@
-"""The driver: sweeps under `lax.scan`, with running means in place of stored draws."""
+"""The driver: a compiled loop of sweeps, with running means in place of stored draws."""
 
 from functools import partial
 from typing import Any, NamedTuple

@@ -11,7 +11,10 @@ from jax.sharding import Mesh
 
 from destm_jax.chance import choose, own_lanes, uniforms
 from destm_jax.data import LANES, Data, Group
+from topic_core.errors import InputError
 from topic_core.kernels.mesh import AXIS, WHOLE, sharded
+
+MAX_CELLS = 1 << 30
 
 
 class Priors(NamedTuple):
@@ -99,6 +102,8 @@ def init(
         guide: (texts, design.topics) positive factors on each text's topic weights, at every draw.
     """
     n_texts, room, mesh = data.n_texts, design.topics, data.mesh
+    if n_texts * room >= MAX_CELLS:  # the tables' counts are indexed in 32 bits
+        raise InputError(f"{n_texts:,} texts × {room:,} topics is past DESTM's limit of {MAX_CELLS:,}.")
     if labels is not None:
         chex.assert_shape(labels, (n_texts,))
     if guide is not None:

@@ -9,6 +9,17 @@ __getattr__, __all__ = exports(
         "levels": ["Level"],
         "ladder": ["Capacity", "Info", "Ladder", "State", "climb", "init", "step"],
         "descriptors": ["Presence", "Sample", "assign", "information_gain", "sample_words", "topic_shares"],
-        "refined": ["Graph", "Refinement", "link", "project", "settle", "smooth"],
+        "refined": [
+            "Graph",
+            "Neighbours",
+            "Refinement",
+            "cut",
+            "link",
+            "merge_tree",
+            "nearest",
+            "project",
+            "settle",
+            "smooth",
+        ],
     },
 )

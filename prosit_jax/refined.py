@@ -9,7 +9,10 @@ from jax import Array, lax
 
 from prosit_jax.descriptors import Presence
 from topic_core.kernels.blocks import BLOCK, Lists, add_lists, label_sums, lists_by, map_rows
+from topic_core.kernels.merging import cut as cut
+from topic_core.kernels.merging import merge_tree as merge_tree
 from topic_core.kernels.neighbours import Neighbours, cosines, unit
+from topic_core.kernels.neighbours import nearest as nearest
 
 LINKS = 12
 WIDTH = 96

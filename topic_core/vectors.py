@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from topic_core.errors import InputError
@@ -26,7 +25,7 @@ def as_vectors(vectors: Any, n_texts: int | None = None, width: int | None = Non
 
 def as_table(vectors: Any, n_texts: int | None = None, width: int | None = None) -> np.ndarray:
     """`as_vectors` without the check of the values."""
-    if isinstance(vectors, pd.Series):  # a column of lists
+    if hasattr(vectors, "iloc") and vectors.ndim == 1:  # a pandas column of lists
         vectors = vectors.tolist()
     if sparse.issparse(vectors):
         if np.prod(vectors.shape) > MAX_DENSE_CELLS:

@@ -1,0 +1,62 @@
+"""Every example in the README, the manual and the notebooks runs."""
+
+import re
+import shlex
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+import destm_jax.cli
+import prosit_jax.cli
+from tests.complaints import complaints
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+MAINS = {"prosit": prosit_jax.cli.main, "destm": destm_jax.cli.main}
+
+
+def examples(page):
+    return re.findall(r"^```(python|console)\n(.*?)^```", page.read_text(), re.S | re.M)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch):
+    """A page may assume a list `texts`, and the files reviews.csv and new.csv."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TOPIC_CACHE_DIR", str(tmp_path / "cache"))
+    reviews = complaints().rename(columns={"theme": "category"})
+    reviews.to_csv("reviews.csv", index=False)
+    reviews[::3].to_csv("new.csv", index=False)
+    names = {"texts": reviews.text.tolist()}
+    for kind, code in examples(page):
+        if kind == "python":
+            exec(compile(code, page.name, "exec"), names)
+        else:
+            for program, *arguments in map(shlex.split, re.findall(r"^\$ (.*)", code, re.M)):
+                assert MAINS[program](arguments) == 0
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_of_a_page_lead_somewhere(page):
+    for file, section in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if section:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert section in [
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+            ]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("file", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda file: file.stem)
+def test_a_notebook_runs_and_shows_its_plots(file, tmp_path, monkeypatch):
+    monkeypatch.delenv("TOPIC_DATA_DIR", raising=False)
+    stored = nbformat.read(file, 4)
+    fresh = NotebookClient(nbformat.read(file, 4), timeout=600).execute(cwd=tmp_path)
+    for notebook in (stored, fresh):
+        outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+        assert any("image/png" in output.get("data", {}) for output in outputs)

@@ -1,0 +1,41 @@
+"""Models and checkpoints that a release saved open in every later one. Never make these files again."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from destm_jax import DESTM
+from prosit_jax import ProSiT
+from tests.complaints import complaints, hashed
+
+SAVED = Path(__file__).parent / "saved"
+TEXTS = complaints().text.tolist()
+
+
+@pytest.mark.parametrize(
+    "folder", sorted(SAVED.glob("*/models/*")), ids=lambda path: f"{path.parts[-3]}-{path.name}"
+)
+def test_a_saved_model_opens_whole(folder):
+    expected = json.loads((folder / "expected.json").read_text())
+    model = (DESTM if "destm" in folder.name else ProSiT).load(folder)
+    assert model.get_document_info().Document.tolist() == TEXTS
+    assert model.labels_.tolist() == expected["labels"]
+    assert model.top_words() == expected["top_words"] and model.topic_names_ == expected["names"]
+    assert expected["method"] in model.summary()
+    np.testing.assert_allclose(model.transform(expected["new_texts"]), expected["new_shares"], atol=1e-4)
+    assert len(model.trace_ if "destm" in folder.name else model.levels_) == expected["n_details"]
+    assert model.reduce_topics(2).n_topics_ == 2
+
+
+@pytest.mark.parametrize("folder", sorted(SAVED.glob("*/checkpoint")), ids=lambda path: path.parent.name)
+def test_a_saved_checkpoint_resumes(folder, tmp_path, capsys):
+    kept = shutil.copytree(folder, tmp_path / "kept")
+    with np.load(next(kept.glob("*.npz"))) as arrays:
+        before = arrays["trace.log_likelihood"][0]
+    model = DESTM(4, "paper", n_sweeps=30, burn_in=10, encoder=hashed, checkpoint=kept).fit(TEXTS)
+    assert "Resuming at sweep 20" in capsys.readouterr().err
+    np.testing.assert_array_equal(model.trace_.log_likelihood[:20], before)
+    assert len(model.trace_) == 30
