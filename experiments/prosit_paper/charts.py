@@ -22,9 +22,10 @@ def _styles(table: pd.DataFrame) -> dict[tuple[str, str], dict[str, object]]:
 def coherence_chart(measured: pd.DataFrame, printed: pd.DataFrame) -> Figure:
     """A column for each corpus, with our figures above the paper's."""
     names, styles, lines = measured.corpus.unique(), _styles(pd.concat([measured, printed])), {}
-    figure = Figure((3.3 * len(names) + 3, 7), layout="constrained")
-    panels = figure.subplots(2, len(names), sharex=True, sharey="col", squeeze=False)
-    for row, source, table in zip(panels, ["measured", "as printed"], [measured, printed], strict=True):
+    sources = {"measured": measured} | ({"as printed": printed} if printed.corpus.isin(names).any() else {})
+    figure = Figure((3.3 * len(names) + 3, 3.5 * len(sources)), layout="constrained")
+    panels = figure.subplots(len(sources), len(names), sharex=True, sharey="col", squeeze=False)
+    for row, (source, table) in zip(panels, sources.items(), strict=True):
         for axes, name in zip(row, names, strict=True):
             for pair, part in table[(table.corpus == name) & (table.n_topics <= 25)].groupby(SERIES):
                 (lines[pair],) = axes.plot(part.n_topics, part.c_v, **styles[pair])
