@@ -1,12 +1,14 @@
 """One Gibbs sweep. The texts of a block draw at once, and then their moves are applied to the counts."""
 
 from functools import partial
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 from jax.scipy.special import entr
+from jax.sharding import Mesh
 
 from destm_jax.chance import choose, own_lanes, uniforms
 from destm_jax.data import Data, Group
@@ -69,6 +71,15 @@ def _draw(
     )
 
 
+def _exchange(mine: _Moves, mesh: Mesh) -> _Moves:
+    """All the devices' moves, in one message."""
+    rows = [jnp.atleast_2d(part).view(jnp.int32) for part in mine]
+    parts = jnp.split(gather(jnp.vstack(rows), mesh, axis=1), list(accumulate(map(len, rows[:-1]))))
+    return _Moves._make(
+        part.view(own.dtype).reshape(*own.shape[:-1], -1) for part, own in zip(parts, mine, strict=True)
+    )
+
+
 def _apply(state: State, group: Group, moves: _Moves) -> State:
     """An unused lane has no tokens, so it changes no count. All sums are of integers."""
     counts, old, new, width = state.counts, state.tables[group.texts], moves.tables, len(moves.words)
@@ -106,7 +117,7 @@ def sweep(key: Array, state: State, data: Data, priors: Priors, design: Design) 
     def visit(carry: tuple[State, Any], block: tuple[Group, Array, Array]) -> tuple[tuple, tuple]:
         (state, queue), group = carry, block[0]
         mine = _draw(state, queue, spare, block, data, priors, design)
-        moves = jax.tree.map(lambda part: gather(part, mesh, part.ndim - 1), mine)
+        moves = mine if mesh is None else _exchange(mine, mesh)
         if queue is not None:
             live = (group.texts < data.n_texts).astype(jnp.int32)
             heads = queue.heads.at[before[group.texts]].add(live)

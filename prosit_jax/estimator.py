@@ -10,7 +10,7 @@ import pandas as pd
 
 from prosit_jax.candidates import Candidate, Request, paper_candidates, refined_candidates
 from prosit_jax.levels import Level
-from prosit_jax.paper_fit import shares_of
+from prosit_jax.paper_fit import nearest_centroids, shares_of
 from prosit_jax.refined_fit import ALPHA, MAX_TOPICS, MIN_TOPICS, POOL
 from prosit_jax.words import BETA, describe
 from topic_core import metrics, progress
@@ -137,7 +137,7 @@ class ProSiT(TopicModel):
         if fit.facts["method"] == "refined":
             return vote(index.query(directions, POOL), fit.topics.shares, fit.documents.rows)
         centroids, numbers = fit.arrays["centroids"], fit.arrays["numbers"]
-        nearest = numbers[index.over(centroids).query(directions, 1).ids[:, 0]]
+        nearest = numbers[nearest_centroids(index, centroids, directions)[0]]
         return fit.topics.replay(
             shares_of(directions, centroids, numbers, fit.options["temperature"], nearest)
         )

@@ -11,7 +11,7 @@ from jax.custom_batching import sequential_vmap
 from jax.sharding import Mesh
 
 from topic_core.kernels import neighbours as search
-from topic_core.kernels.blocks import Lists, add_lists, lists_by, map_rows, true_first
+from topic_core.kernels.blocks import Lists, add_lists, ceil_div, lists_by, map_rows, true_first
 from topic_core.kernels.mesh import WHOLE, sharded
 from topic_core.kernels.neighbours import MARGIN, NONE, TIE, Shortlist, Tile, unit
 
@@ -110,7 +110,8 @@ def _choose_hosts(state: State, sums: Array, sizes: Array, tile: Tile, mesh: Mes
     centroids = map_rows(lambda rows: unit(sums[rows]), state.n_points, size)
     larger, n_larger = true_first(sizes > 1)
     keys = map_rows(lambda numbers: centroids[larger[numbers]], n_larger, size)
-    among_larger = search.shortlist(centroids, keys, state.n_points, n_larger, 1 + search.SPARE, tile, mesh)
+    narrow = tile._replace(keys=ceil_div(tile.keys, 8))  # at the usual α they are few
+    among_larger = search.shortlist(centroids, keys, state.n_points, n_larger, 1 + search.SPARE, narrow, mesh)
     usable = alone[nearby.ids] & (nearby.ids != rows[:, None])
     cosines = jnp.hstack([jnp.where(usable, nearby.cosines, NONE), among_larger.cosines])
     listed = Shortlist(

@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.preprocessing import normalize
 
 from prosit_jax.climbing import Rung, climb_all, climb_approximately
 from prosit_jax.descriptors import topic_shares
 from prosit_jax.ladder import Capacity
 from topic_core.kernels.blocks import bucket, padded, power_of_two
+from topic_core.kernels.neighbours import TIE
 from topic_core.model.documents import Documents
 from topic_core.model.topics import by_size, favour
+from topic_core.search import Index
 
 
 class Partition(NamedTuple):
@@ -33,15 +36,26 @@ def ladders(
     return {alpha: climb_approximately(points, alpha, least, capacity, index.mesh) for alpha in alphas}
 
 
+def nearest_centroids(
+    index: Index, centroids: np.ndarray, directions: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each unit vector's most similar centroid, and its chord. What float32 calls a tie, float64 decides."""
+    ids, chords = map(np.array, index.over(centroids).query(directions, 2))
+    close = np.flatnonzero(np.abs(chords[:, 1] - chords[:, 0]) <= 2 * TIE)
+    cosines = directions[close].astype(np.float64) @ normalize(centroids.astype(np.float64)).T
+    ids[close, 0] = (cosines >= cosines.max(1, keepdims=True) - TIE / 10).argmax(1)
+    return ids[:, 0], chords[:, 0]
+
+
 def partition(documents: Documents, centroids: np.ndarray) -> Partition:
     """Give each document its most similar centroid. A centroid that gets none is no topic."""
     index, places = documents.index, documents.places
-    found = index.over(centroids).query(index.points, 1)
-    used, nearest = np.unique(found.ids[:, 0], return_inverse=True)
+    ids, chords = nearest_centroids(index, centroids, index.points)
+    used, nearest = np.unique(ids, return_inverse=True)
     labels = np.where(places < 0, -1, nearest[places])
     numbers = by_size(labels, len(used))
     labels = np.where(places < 0, -1, numbers[labels])
-    return Partition(len(used), labels, np.asarray(found.chords)[places, 0], centroids[used], numbers)
+    return Partition(len(used), labels, chords[places], centroids[used], numbers)
 
 
 def shares_of(

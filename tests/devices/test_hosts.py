@@ -50,7 +50,7 @@ def test_prosit_on_two_hosts_gives_the_same_topics(tmp_path):
 
 
 def test_when_one_host_dies_the_other_fails_within_a_minute_and_the_run_resumes(tmp_path):
-    options = "--topics", "4", "--burn-in", "20", "--checkpoint", "kept"
+    options = "--topics", "4", "--burn-in", "20", "--block-size", "44", "--checkpoint", "kept"
     with two_processes(tmp_path, "destm", *options, "--sweeps", "1000000") as (first, second):
         while not (tmp_path / "kept/manifest.json").exists():
             assert first.poll() is None
@@ -60,6 +60,6 @@ def test_when_one_host_dies_the_other_fails_within_a_minute_and_the_run_resumes(
     with two_processes(tmp_path, "destm", *options, "--sweeps", "200") as processes:
         assert [process.wait(300) for process in processes] == [0, 0]
     two = DESTM.load(tmp_path / "out/model")
-    one = DESTM(4, "paper", n_sweeps=200, burn_in=20).fit(TEXTS, embeddings=hashed(TEXTS))
+    one = DESTM(4, "paper", n_sweeps=200, burn_in=20, block_size=44).fit(TEXTS, embeddings=hashed(TEXTS))
     assert two.get_long_documents().equals(one.get_long_documents())
     np.testing.assert_allclose(two.components_, one.components_, atol=1e-6)

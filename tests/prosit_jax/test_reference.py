@@ -33,7 +33,6 @@ def test_ladder_labels_and_descriptors_equal_the_authors(number, tweets, referen
             shared += [len(set(words[a]) & set(expected[b])) / len(expected[b]) for a, b in pairs]
         scores = [metrics.coherence(level.top_words(10), tweets) for level in model.levels_]
         assert model.n_topics_ == model.levels_[np.argmax(scores)].n_topics
-    print(f"shared descriptors: {np.mean(shared):.3f}")
     assert np.mean(shared) >= 0.9
 
 

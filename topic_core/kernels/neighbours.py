@@ -148,16 +148,24 @@ def chords(queries: Array, keys: Array, ids: Array, wanted: Array) -> Array:
     return jnp.where(wanted, measured[jnp.cumsum(wanted.ravel()) - 1].reshape(ids.shape), _FAR)
 
 
+def _kth_largest(values: Array, k: int) -> Array:
+    return values.max(-1) if k == 1 else lax.top_k(values, k)[0].min(-1)
+
+
 def _level_ties(lengths: Array, k: int) -> Array:
     """Make the chords that tie with the k-th exactly equal to it."""
-    kth = -lax.top_k(-lengths, k)[0].min(-1, keepdims=True)
+    kth = -_kth_largest(-lengths, k)[..., None]
     return jnp.where(jnp.abs(lengths - kth) <= TIE, kth, lengths)
 
 
 def decide(queries: Array, keys: Array, listed: Shortlist, k: int) -> tuple[Neighbours, Array]:
     """The k nearest on each shortlist, and the cosine under which no key could have been among them."""
-    floor = lax.top_k(listed.cosines, k)[0].min(1) - MARGIN
+    floor = _kth_largest(listed.cosines, k) - MARGIN
     lengths = chords(queries, keys, listed.ids, (listed.cosines >= floor[:, None]) & (listed.cosines > NONE))
+    if k == 1:  # the ladder's case, in which a sort would cost as much as a tenth of the whole climb
+        tied = lengths - lengths.min(1, keepdims=True) <= TIE
+        ids = jnp.where(tied, listed.ids, len(keys)).min(1, keepdims=True)
+        return Neighbours(ids, jnp.where(listed.ids == ids, lengths, _FAR).min(1, keepdims=True)), floor
     _, ids, lengths = lax.sort((_level_ties(lengths, k), listed.ids, lengths), num_keys=2)
     return Neighbours(ids[:, :k], lengths[:, :k]), floor
 
