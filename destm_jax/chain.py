@@ -6,12 +6,15 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
+from jax.custom_batching import sequential_vmap
 
 from destm_jax.data import Data
 from destm_jax.priors import learn, start_learning
 from destm_jax.state import STATE_SPECS, Design, Priors, State, init, text_topics
 from destm_jax.sweep import Info, as_arrays, sweep
-from topic_core.kernels.mesh import WHOLE, sharded
+from topic_core.kernels.mesh import WHOLE, on_cpu, sharded
+
+_FILLS_CACHE = 1024  # texts. From here on, a CPU runs vmapped chains sooner in turn than in lockstep
 
 
 class Estimates(NamedTuple):
@@ -87,6 +90,8 @@ def advance(
         trace = Info(*(jnp.zeros(length, kind) for kind in ("float32", "int32", "int32", *["float32"] * 3)))
         return lax.fori_loop(0, count, extend, (chain, trace))
 
+    if on_cpu(data.mesh) and data.n_texts >= _FILLS_CACHE:
+        run = sequential_vmap(run)
     specs = (CHAIN_SPECS, data.specs, WHOLE, WHOLE), (CHAIN_SPECS, WHOLE)
     return sharded(run, data.mesh, *specs)(chain, data, jnp.int32(count), jnp.int32(burn_in))
 

@@ -2,12 +2,12 @@
 
 import contextlib
 import io
+import os
 import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -45,9 +45,15 @@ def _load(name: str, n_topics: int | None) -> Callable[[Any, np.ndarray], Any]:
     return lambda texts, vectors: model.fit(texts, embeddings=vectors)
 
 
-def _measure(name: str, n_topics: int | None, texts: Any, file: Path, repeats: int) -> dict[str, Any]:
-    vectors, start = np.load(file), time.perf_counter()
-    compiling = [] if name in NEEDS else watch_compiling()
+def _measure(name: str, n_topics: int | None, texts: Any, folder: str, repeats: int) -> dict[str, Any]:
+    """JAX and BERTopic's numba both keep their compiled code in the folder, which starts empty."""
+    os.environ |= {
+        "NUMBA_CACHE_DIR": f"{folder}/numba",
+        "JAX_COMPILATION_CACHE_DIR": f"{folder}/jax",
+        "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
+    }
+    vectors, start = np.load(f"{folder}/vectors.npy"), time.perf_counter()
+    compiling = [] if name in NEEDS else watch_compiling(keep_cache=True)
     fit = partial(_load(name, n_topics), texts, vectors)
     figures = {"import_seconds": time.perf_counter() - start, "first_seconds": seconds(fit)}
     figures |= {"compile_seconds": sum(compiling) or None, "peak_mb": peak_megabytes()}
@@ -62,7 +68,10 @@ def time_fit(
     if name in NEEDS and find_spec(NEEDS[name]) is None:
         return row | {"note": f"not run: {NEEDS[name]} is not installed"}
     with tempfile.TemporaryDirectory() as folder:
-        np.save(file := Path(folder) / "vectors.npy", vectors)
-        row |= in_fresh_process(_measure, name, n_topics, texts, file, repeats)
+        np.save(f"{folder}/vectors.npy", vectors)
+        row |= in_fresh_process(_measure, name, n_topics, texts, folder, repeats)
+        if repeats:
+            again = in_fresh_process(_measure, name, n_topics, texts, folder, 0)
+            row["second_process_seconds"] = again["import_seconds"] + again["first_seconds"]
     print(row, flush=True)
     return row

@@ -42,8 +42,8 @@ def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2 ** (20 if sys.platform == "darwin" else 10)
 
 
-def watch_compiling() -> list[float]:
-    """Turn JAX's disk cache off. The list fills with the seconds that it spends lowering and compiling."""
+def watch_compiling(keep_cache: bool = False) -> list[float]:
+    """The list fills with the seconds that JAX spends lowering and compiling."""
     import jax
 
     spent: list[float] = []
@@ -52,7 +52,7 @@ def watch_compiling() -> list[float]:
         if event.endswith(("to_mlir_module_duration", "backend_compile_duration")):
             spent.append(duration_secs)
 
-    jax.config.update("jax_enable_compilation_cache", False)
+    jax.config.update("jax_enable_compilation_cache", keep_cache)
     jax.monitoring.register_event_duration_secs_listener(count)
     return spent
 

@@ -1,7 +1,8 @@
 """The host's side of the ladder: padding, chunks of a grid, and a retry with more room on overflow."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache
+from importlib.metadata import version
 from typing import Any, NamedTuple
 
 import jax
@@ -11,13 +12,14 @@ from jax.sharding import Mesh
 
 from prosit_jax.ladder import Capacity, Ladder, State, advance, climb
 from topic_core.errors import InputError
-from topic_core.kernels.blocks import bucket, padded, power_of_two
-from topic_core.kernels.mesh import device_memory, fetch, place
+from topic_core.kernels.blocks import bucket, padded
+from topic_core.kernels.mesh import device_memory, fetch, on_cpu, place
 from topic_core.kernels.neighbours import NONE, Shortlist, Tile
 from topic_core.search import Index
 from topic_core.vectors import directions_of
 
 MAX_LISTED = 1 << 27  # points × the largest group
+_SMALL = 1 << 19  # points × dimensions
 _EXACT_ANYWAY = 8192  # so few points fill no more cells than a query probes
 
 
@@ -28,15 +30,15 @@ class Rung(NamedTuple):
 
 
 def _room_for(needed: int, n_points: int, alpha: float) -> int:
-    if power_of_two(needed) * n_points > MAX_LISTED:
+    room = bucket(needed, 16)
+    if room * n_points > MAX_LISTED:
         raise InputError(
             f"alpha={alpha:g} puts {needed - 1:,} of {n_points:,} points in one group, and groups that large "
             f"are past the limit of {MAX_LISTED:,} listed points in all. Use a smaller alpha."
         )
-    return power_of_two(needed)
+    return room
 
 
-@partial(jax.jit, static_argnames=("capacity", "mesh"))
 def _climb_grid(
     points: jax.Array,
     alphas: jax.Array,
@@ -51,6 +53,17 @@ def _climb_grid(
     )(alphas)
 
 
+@cache
+def _compiled(is_small: bool | None) -> Any:
+    """On a CPU, optimising the machine code can take longer than the climb. None is for an accelerator."""
+    options: dict[str, Any] = (
+        {} if is_small is None else {"xla_backend_optimization_level": int(not is_small)}
+    )
+    if is_small and version("jaxlib").startswith("0.10."):  # later releases lack this quicker generator
+        options["xla_cpu_use_fusion_emitters"] = False
+    return jax.jit(_climb_grid, static_argnames=("capacity", "mesh"), compiler_options=options)
+
+
 def climb_all(
     points: np.ndarray,
     alphas: Sequence[float],
@@ -59,9 +72,10 @@ def climb_all(
     mesh: Mesh | None,
     first: int = 1,
 ) -> dict[float, list[Rung]]:
-    """The rungs for each α. Cells that overflow climb again, with the least room that serves one of them."""
+    """The rungs for each α. Cells that overflow climb again, together, so that they share the first search."""
     size = bucket(len(points))
     placed, mask = place((padded(points, size), np.arange(size) < len(points)), mesh)
+    climb_grid = _compiled(size * points.shape[1] <= _SMALL if on_cpu(mesh) else None)
     done: dict[float, list[Rung]] = {}
     waiting = {capacity._replace(rungs=capacity.rungs + first - 1): list(alphas)}
     while waiting:
@@ -70,11 +84,11 @@ def climb_all(
         queue = waiting.pop(capacity)
         for chunk in (queue[start : start + step] for start in range(0, len(queue), step)):
             ladders = fetch(
-                _climb_grid(placed, np.array(chunk, np.float32), min_topics, mask, first, capacity, mesh)
+                climb_grid(placed, np.array(chunk, np.float32), min_topics, mask, first, capacity, mesh)
             )
             for alpha, ladder in zip(chunk, map(Ladder._make, zip(*ladders, strict=True)), strict=True):
                 if ladder.group_needed > capacity.group:
-                    group = _room_for(int(ladder.group_needed), len(points), alpha)
+                    group = _room_for(int(ladders.group_needed.max()), len(points), max(chunk))
                     waiting.setdefault(capacity._replace(group=group), []).append(alpha)
                 elif ladder.overflow:
                     waiting.setdefault(capacity._replace(rungs=4 * capacity.rungs), []).append(alpha)

@@ -137,7 +137,7 @@ class ProSiT(TopicModel):
         if fit.facts["method"] == "refined":
             return vote(index.query(directions, POOL), fit.topics.shares, fit.documents.rows)
         centroids, numbers = fit.arrays["centroids"], fit.arrays["numbers"]
-        nearest = numbers[nearest_centroids(index, centroids, directions)[0]]
+        nearest = numbers[nearest_centroids(centroids, directions)[0]]
         return fit.topics.replay(
             shares_of(directions, centroids, numbers, fit.options["temperature"], nearest)
         )

@@ -155,10 +155,11 @@ def _next_points(points: Array, sums: Array, sizes: Array, hosts: Array) -> tupl
 def _group_needed(state: State, threshold: Array, capacity: Capacity, mesh: Mesh | None) -> Array:
     """A shortlist holds a whole group if its last place is under the threshold. If not, count."""
     live = jnp.arange(len(state.points)) < state.n_points
-    is_full = (live & (state.nearby.cosines[:, -1] >= threshold - MARGIN)).any()
-    n_counted = jnp.where(is_full, state.n_points, 0)
-    counts = search.count_above(state.directions, n_counted, threshold - 2 * MARGIN, capacity.tile, mesh)
-    return jnp.maximum(counts.max() + 1, capacity.group)
+    full = live & (state.nearby.cosines[:, -1] >= threshold - MARGIN)
+    most = search.most_above(
+        state.directions, state.n_points, full, threshold - 2 * MARGIN, capacity.tile, mesh
+    )
+    return jnp.maximum(most + 1, capacity.group)
 
 
 def advance(state: State, alpha: Array, tile: Tile, mesh: Mesh | None = None) -> tuple[Array, Array, Array]:
@@ -175,6 +176,7 @@ def _step(state: State, alpha: Array, capacity: Capacity, mesh: Mesh | None) -> 
     threshold = 1 - alpha / state.iteration
     points, n_points, n_groups = advance(state, alpha, capacity.tile, mesh)
     info = Info(threshold, n_groups, _group_needed(state, threshold, capacity, mesh))
+    n_points = jnp.where(info.group_needed > capacity.group, 0, n_points)  # a void state needs no search
     return _start_at(points, n_points, state.iteration + 1, capacity, mesh), info
 
 

@@ -10,10 +10,11 @@ from prosit_jax.climbing import Rung, climb_all, climb_approximately
 from prosit_jax.descriptors import topic_shares
 from prosit_jax.ladder import Capacity
 from topic_core.kernels.blocks import bucket, padded, power_of_two
-from topic_core.kernels.neighbours import TIE
 from topic_core.model.documents import Documents
 from topic_core.model.topics import by_size, favour
-from topic_core.search import Index
+
+_ROWS = 512
+_TIE = 1e-7  # the rounding of a float32 unit vector
 
 
 class Partition(NamedTuple):
@@ -36,21 +37,20 @@ def ladders(
     return {alpha: climb_approximately(points, alpha, least, capacity, index.mesh) for alpha in alphas}
 
 
-def nearest_centroids(
-    index: Index, centroids: np.ndarray, directions: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each unit vector's most similar centroid, and its chord. What float32 calls a tie, float64 decides."""
-    ids, chords = map(np.array, index.over(centroids).query(directions, 2))
-    close = np.flatnonzero(np.abs(chords[:, 1] - chords[:, 0]) <= 2 * TIE)
-    cosines = directions[close].astype(np.float64) @ normalize(centroids.astype(np.float64)).T
-    ids[close, 0] = (cosines >= cosines.max(1, keepdims=True) - TIE / 10).argmax(1)
-    return ids[:, 0], chords[:, 0]
+def nearest_centroids(centroids: np.ndarray, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`assign` in float64. Real documents lie between two centroids more closely than float32 can tell."""
+    keys, ids, cosines = normalize(centroids.astype(np.float64)), [], []
+    for start in range(0, len(directions), _ROWS):
+        found = directions[start : start + _ROWS] @ keys.T
+        cosines.append(found.max(1))
+        ids.append((found >= cosines[-1][:, None] - _TIE).argmax(1))
+    return np.concatenate(ids), np.sqrt(np.maximum(2 - 2 * np.concatenate(cosines), 0)).astype(np.float32)
 
 
 def partition(documents: Documents, centroids: np.ndarray) -> Partition:
     """Give each document its most similar centroid. A centroid that gets none is no topic."""
     index, places = documents.index, documents.places
-    ids, chords = nearest_centroids(index, centroids, index.points)
+    ids, chords = nearest_centroids(centroids, index.points)
     used, nearest = np.unique(ids, return_inverse=True)
     labels = np.where(places < 0, -1, nearest[places])
     numbers = by_size(labels, len(used))

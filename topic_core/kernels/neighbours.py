@@ -117,20 +117,21 @@ def shortlist(
     return map_rows(search, n_queries, len(queries), tile.queries, mesh)
 
 
-def count_above(points: Array, n_points: Any, floor: Array, tile: Tile, mesh: Mesh | None = None) -> Array:
-    """For each live point, how many live points have a product above `floor` with it."""
-    width = min(tile.keys, len(points))
+def most_above(
+    points: Array, n_points: Any, asking: Array, floor: Array, tile: Tile, mesh: Mesh | None
+) -> Array:
+    """The most live points that have a product above `floor` with any one of the points that are `asking`."""
+    width, (rows, n_rows) = min(tile.keys, len(points)), true_first(asking)
 
-    def count(rows: Array) -> Array:
+    def count(at: Array) -> Array:
         def visit(number: Array, total: Array) -> Array:
-            return total + (
-                _tile_cosines(points[rows], points, number * width, n_points, width)[1] > floor
-            ).sum(1)
+            found = _tile_cosines(points[rows[at]], points, number * width, n_points, width)[1]
+            return total + (found > floor).sum(1)
 
-        total = lax.fori_loop(0, ceil_div(n_points, width), visit, jnp.zeros(len(rows), jnp.int32))
-        return jnp.where(rows < n_points, total, 0)
+        total = lax.fori_loop(0, ceil_div(n_points, width), visit, jnp.zeros(len(at), jnp.int32))
+        return jnp.where(at < n_rows, total, 0)
 
-    return map_rows(count, n_points, len(points), tile.queries, mesh)
+    return map_rows(count, n_rows, len(points), tile.queries, mesh).max()
 
 
 def _chord(u: Array, v: Array) -> Array:
