@@ -43,14 +43,16 @@ def destm_work(quick: bool) -> dict:
 
 
 def main() -> None:
-    quick, rows = is_quick(), []
-    every, compiling = prosit_work(quick) | destm_work(quick), watch_compiling()
-    for name, work in every.items():
-        compiling.clear()
-        row = {"work": name, "first_seconds": seconds(work), "compile_seconds": sum(compiling)}
-        rows.append(
-            row | {"warm_seconds": seconds(work, 1 if quick else 3), "peak_mb_so_far": peak_megabytes()}
-        )
+    quick, rows, compiling = is_quick(), [], watch_compiling()
+    for make, repeats in [(prosit_work, 2), (destm_work, 7)]:
+        pair = make(quick)
+        for name, work in pair.items():
+            compiling.clear()
+            rows.append({"work": name, "first_seconds": seconds(work), "compile_seconds": sum(compiling)})
+        # In turns, so that a slow spell of the machine falls on both.
+        times = [[seconds(work) for work in pair.values()] for _ in range(1 if quick else repeats)]
+        for row, warm in zip(rows[-2:], np.median(times, axis=0), strict=True):
+            row |= {"warm_seconds": warm, "peak_mb_so_far": peak_megabytes()}
     record("benchmark_grids", rows, quick)
 
 

@@ -72,7 +72,7 @@ def climb_all(
     mesh: Mesh | None,
     first: int = 1,
 ) -> dict[float, list[Rung]]:
-    """The rungs for each α. Cells that overflow climb again, together, so that they share the first search."""
+    """The rungs for each α. Cells that overflow climb again together, to share the first search."""
     size = bucket(len(points))
     placed, mask = place((padded(points, size), np.arange(size) < len(points)), mesh)
     climb_grid = _compiled(size * points.shape[1] <= _SMALL if on_cpu(mesh) else None)

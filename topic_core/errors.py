@@ -3,8 +3,11 @@
 import math
 import numbers
 import re
+import sys
 import warnings
 from collections.abc import Collection
+from itertools import takewhile
+from traceback import walk_stack
 from typing import Any
 
 # Control characters, line ends, and the marks that reverse the direction of writing.
@@ -20,7 +23,12 @@ class TopicWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, TopicWarning, stacklevel=3)
+    """Attribute the warning to the user's own line, however deep in the library it arises."""
+    packages = (
+        frame.f_globals.get("__name__", "").partition(".")[0] for frame, _ in walk_stack(sys._getframe())
+    )
+    depth = sum(1 for _ in takewhile({"topic_core", "prosit_jax", "destm_jax"}.__contains__, packages))
+    warnings.warn(message, TopicWarning, stacklevel=depth + 1)
 
 
 def printable(text: str) -> str:
