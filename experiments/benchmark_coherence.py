@@ -21,7 +21,7 @@ from topic_core.text.languages import stop_words_of
 from topic_core.text.tokens import tokenize
 
 N_TOPICS = 25
-REPEATS = 3
+REPEATS = 1
 
 
 def find_topics(texts: list[list[str]]) -> list[list[str]]:

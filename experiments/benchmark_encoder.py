@@ -17,7 +17,7 @@ from experiments.timing import in_fresh_process, is_quick, peak_megabytes, recor
 
 MODELS = ("all-MiniLM-L6-v2", "paraphrase-multilingual-MiniLM-L12-v2")
 N_TEXTS = 5000
-REPEATS = 2
+REPEATS = 1
 Encode = Callable[[list[str]], np.ndarray]
 Figures = dict[str, float | str]
 

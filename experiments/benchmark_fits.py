@@ -27,7 +27,7 @@ def main() -> None:
         }
     ]
     for name, count in list(repeats.items())[: 1 if quick else None]:
-        rows.append(time_fit(name, data.n_classes, data.documents, vectors, count))
+        rows.append(time_fit(name, data.n_classes, data.documents, vectors, count, twice=count > 0))
     record("benchmark_fits", rows, quick)
 
 

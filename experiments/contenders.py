@@ -45,15 +45,17 @@ def _load(name: str, n_topics: int | None) -> Callable[[Any, np.ndarray], Any]:
     return lambda texts, vectors: model.fit(texts, embeddings=vectors)
 
 
-def _measure(name: str, n_topics: int | None, texts: Any, folder: str, repeats: int) -> dict[str, Any]:
-    """JAX and BERTopic's numba both keep their compiled code in the folder, which starts empty."""
-    os.environ |= {
-        "NUMBA_CACHE_DIR": f"{folder}/numba",
-        "JAX_COMPILATION_CACHE_DIR": f"{folder}/jax",
-        "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
-    }
+def _measure(
+    name: str, n_topics: int | None, texts: Any, folder: str, repeats: int, own_cache: bool
+) -> dict[str, Any]:
+    if own_cache:
+        os.environ |= {
+            "NUMBA_CACHE_DIR": f"{folder}/numba",
+            "JAX_COMPILATION_CACHE_DIR": f"{folder}/jax",
+            "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
+        }
     vectors, start = np.load(f"{folder}/vectors.npy"), time.perf_counter()
-    compiling = [] if name in NEEDS else watch_compiling(keep_cache=True)
+    compiling = [] if name in NEEDS else watch_compiling(keep_cache=own_cache)
     fit = partial(_load(name, n_topics), texts, vectors)
     figures = {"import_seconds": time.perf_counter() - start, "first_seconds": seconds(fit)}
     figures |= {"compile_seconds": sum(compiling) or None, "peak_mb": peak_megabytes()}
@@ -61,17 +63,21 @@ def _measure(name: str, n_topics: int | None, texts: Any, folder: str, repeats: 
 
 
 def time_fit(
-    name: str, n_topics: int | None, texts: Any, vectors: np.ndarray, repeats: int
+    name: str, n_topics: int | None, texts: Any, vectors: np.ndarray, repeats: int, twice: bool = False
 ) -> dict[str, Any]:
-    """`name` is a key of `NEEDS`, or a method and a model, such as "refined ProSiT"."""
+    """`name` is a key of `NEEDS`, or a method and a model, such as "refined ProSiT".
+
+    With `twice`, JAX and BERTopic's numba start with empty caches of compiled code, and a second process
+    finds them full. Without it JAX has no cache, and numba has its usual one.
+    """
     row = {"model": name, "texts": len(texts)}
     if name in NEEDS and find_spec(NEEDS[name]) is None:
         return row | {"note": f"not run: {NEEDS[name]} is not installed"}
     with tempfile.TemporaryDirectory() as folder:
         np.save(f"{folder}/vectors.npy", vectors)
-        row |= in_fresh_process(_measure, name, n_topics, texts, folder, repeats)
-        if repeats:
-            again = in_fresh_process(_measure, name, n_topics, texts, folder, 0)
+        row |= in_fresh_process(_measure, name, n_topics, texts, folder, repeats, twice)
+        if twice:
+            again = in_fresh_process(_measure, name, n_topics, texts, folder, 0, twice)
             row["second_process_seconds"] = again["import_seconds"] + again["first_seconds"]
     print(row, flush=True)
     return row
