@@ -15,7 +15,7 @@ _PROGRAM = Program(
         Setting("n_topics", int, "The number of topics. Chosen by default; paper 10.", True, "--topics"),
         Setting("method", str, "guided (the default), or paper for the published model."),
         Setting("alpha", float, "The weight of a new restaurant, in the paper method; 15.", True),
-        Setting("beta", float, "The weight of a new table; 0.1, paper 15.", True),
+        Setting("beta", float, "The weight of a new table; 300, paper 15.", True),
         Setting("gamma", float, "The prior on a table's topics; 0.1.", True),
         Setting("delta", float, "The prior on a topic's words; 0.1, paper 0.01.", True),
         Setting("eta", float, "The least similarity that counts at a table, in the paper method; 0.", True),
