@@ -72,7 +72,8 @@ class Options(BaseEstimator):
             )
 
     def _word_options(self, default_count: int) -> WordOptions:
-        chosen: dict[str, Any] = {option.name: getattr(self, option.name) for option in fields(WordOptions)}
+        names = (option.name for option in fields(WordOptions) if option.name != "rules")
+        chosen: dict[str, Any] = {name: getattr(self, name) for name in names}
         chosen["min_count"] = default_count if self.min_count is None else self.min_count
         return WordOptions(**chosen)
 

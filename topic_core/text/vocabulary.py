@@ -23,6 +23,7 @@ class Vocabulary:
     words: tuple[str, ...]
     phrases: frozenset[tuple[str, str]]
     language: str
+    rules: int = 2  # as in `WordOptions`
 
     def read(self, texts: Texts, tokenizer: Tokenizer | None) -> Corpus:
         return _join(_all_tokens(texts, tokenizer), self.phrases).restrict(self.words)
@@ -30,7 +31,7 @@ class Vocabulary:
 
 @dataclass(frozen=True)
 class WordOptions:
-    """The estimators' options of the same names."""
+    """The estimators' options of the same names. `rules` is 1 to read texts as format-1 models did."""
 
     language: str = "auto"
     stop_words: Collection[str] | None = None
@@ -39,6 +40,7 @@ class WordOptions:
     min_count: int = 1
     max_share: float = 1.0
     max_words: int | None = None
+    rules: int = 2
 
     def __post_init__(self) -> None:
         if self.language != "auto":
@@ -66,7 +68,7 @@ class WordOptions:
         if self.max_words is not None:
             keep[np.argsort(-counts * keep, kind="stable")[self.max_words :]] = False
         words = tuple(compress(corpus.words, keep))
-        return Vocabulary(words, phrases, language), corpus.restrict(words)
+        return Vocabulary(words, phrases, language, self.rules), corpus.restrict(words)
 
     def language_of(self, corpus: Corpus) -> str:
         return detect_language(corpus) if self.language == "auto" else language_code(self.language)
