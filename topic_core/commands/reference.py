@@ -11,8 +11,9 @@ from topic_core.errors import InputError
 from topic_core.files.streaming import stream_lines
 from topic_core.metrics._many import read_measures
 from topic_core.text.corpus import Corpus
-from topic_core.text.tokens import tokenize
-from topic_core.text.vocabulary import WordOptions, join_phrases
+from topic_core.text.phrases import Phrases, join_phrases
+from topic_core.text.tokens import is_word, split_pieces, tokenize
+from topic_core.text.vocabulary import WordOptions
 
 _SAMPLE = 2000  # texts from which the language is detected
 
@@ -37,7 +38,7 @@ def reference_tokens(
     scoring: Scoring,
     reading: Reading,
     words: WordOptions,
-    phrases: frozenset[tuple[str, str]],
+    phrases: Phrases,
     scored: Collection[str] = (),
 ) -> Iterator[list[str]]:
     """The corpus as a fit would tokenise it, except that no `scored` word counts as a stop word.
@@ -46,13 +47,16 @@ def reference_tokens(
     """
     assert scoring.reference is not None
     texts = _texts(scoring.reference, reading)
-    tokens = (text.split() for text in texts) if scoring.tokenized else tokenize(texts)
-    sample = list(islice(tokens, _SAMPLE))
+    sample = list(islice(texts, _SAMPLE))
     if not sample:
         raise InputError(f"The reference {scoring.reference} is empty.")
+    texts = chain(sample, texts)
     if scoring.tokenized:
-        return chain(sample, tokens)
-    language = words.language_of(Corpus.from_tokens(sample))
-    stopped = words.stopped(language, own_tokens=False).difference(scored)
-    joined = (join_phrases(text, phrases) if phrases else text for text in chain(sample, tokens))
-    return ([word for word in text if word not in stopped] for text in joined)
+        return (text.split() for text in texts)
+    tokens = Corpus.from_tokens(tokenize(sample, rules=words.rules))
+    language = words.language_of(tokens)
+    left_out = words.stopped_phrases(language, own_tokens=False)
+    stopped = words.stopped(language, False, tokens).union(map("_".join, left_out)).difference(scored)
+    pieces = split_pieces(texts, language, words.rules)
+    joined = join_phrases(pieces, phrases | left_out) if phrases or left_out else pieces
+    return ([word for word in text if is_word(word) and word not in stopped] for text in joined)

@@ -1,15 +1,15 @@
-"""Stop words by language, and the language of a corpus."""
+"""The language of a corpus, and the other languages in it."""
 
 from collections import Counter
-from functools import cache
 
 import numpy as np
 import regex
 import stopwordsiso
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+from scipy import sparse
 
 from topic_core.errors import InputError
 from topic_core.text.corpus import Corpus
+from topic_core.text.stop_words import stop_words_of
 
 _NAMES = (
     "arabic:ar bengali:bn bulgarian:bg catalan:ca chinese:zh czech:cs danish:da dutch:nl english:en "
@@ -18,15 +18,10 @@ _NAMES = (
     "spanish:es swedish:sv thai:th turkish:tr ukrainian:uk urdu:ur vietnamese:vi"
 )
 _CODES = dict(pair.split(":") for pair in _NAMES.split())
-# scikit-learn's list stops some words that complaints and news are about, and lacks everyday verbs.
-_CONTENT = "amount bill call cry detail empty fire front interest mill name part side system thick thin top"
-_FILLER = (
-    "ain't aren't can't couldn't didn't doesn't don't hadn't hasn't haven't isn't shouldn't wasn't weren't "
-    "won't wouldn't didnt doesnt dont isnt im ive did does doing got having just let like really shall "
-    "said says theirs using vs"
-)
 _SCRIPTS = {"ja": r"[\p{Hiragana}\p{Katakana}]", "zh": r"\p{Han}", "ko": r"\p{Hangul}", "th": r"\p{Thai}"}
 _PLAIN_SHARE = 0.15  # of the tokens: running text has 30 to 50% stop words
+_LEAST_SHARE = 0.01  # of the texts, for a further language to count
+_LEAST_WORDS = 4  # different stop words, for any language to count
 UNKNOWN = "und"
 
 
@@ -38,13 +33,6 @@ def language_code(language: str) -> str:
             "For another language, keep 'auto' and pass your own stop words."
         )
     return code
-
-
-@cache
-def stop_words_of(code: str) -> frozenset[str]:
-    if code == "en":
-        return (ENGLISH_STOP_WORDS - set(_CONTENT.split())) | set(_FILLER.split())
-    return frozenset(stopwordsiso.stopwords(code))
 
 
 def detect_language(corpus: Corpus) -> str:
@@ -62,9 +50,35 @@ def detect_language(corpus: Corpus) -> str:
         for code, script in _SCRIPTS.items():
             if written_in(script) > total * (0.05 if code == "ja" else 0.3):
                 return code
-    found = {code: stop_words_of(code) & common.keys() for code in sorted(stopwordsiso.langs())}
+    # The unabridged lists tell more about a language than its function words alone.
+    found = {code: stop_words_of(code, rules=1) & common.keys() for code in sorted(stopwordsiso.langs())}
     hits = Counter({code: sum(map(common.__getitem__, words)) for code, words in found.items()})
     best, count = hits.most_common(1)[0]
-    if count > _PLAIN_SHARE * total and count > 1.5 * hits["en"] and len(found[best]) >= 4:
+    if count > _PLAIN_SHARE * total and count > 1.5 * hits["en"] and len(found[best]) >= _LEAST_WORDS:
         return best
     return UNKNOWN if foreign_script else "en"
+
+
+def minority_stop_words(corpus: Corpus, main: str) -> frozenset[str]:
+    """The function words of languages that only some of the texts are in.
+
+    One language's function word can be another's noun, as "car" and "war" are. Such a word is stopped only if
+    more texts of the minority language hold it than texts of the main one.
+    """
+    codes, ids = sorted(stopwordsiso.langs()), {word: index for index, word in enumerate(corpus.words)}
+    if not regex.search(_SCRIPTS["zh"], "".join(corpus.words)):
+        codes.remove("zh")  # its list is slow to make
+    listed = {code: sorted(ids[word] for word in stop_words_of(code) & ids.keys()) for code in {*codes, main}}
+    held = sparse.csc_array(corpus.presence())
+    hits = {code: held[:, words].sum(1) for code, words in listed.items()}
+    unexplained, stopped = np.ones(len(corpus), bool), set()
+    for code in sorted(codes, key=lambda code: -np.maximum(hits[code] - hits[main], 0).sum()):
+        theirs = hits[code] > np.maximum(hits[main], 1)
+        if (theirs & unexplained).sum() < max(2, _LEAST_SHARE * len(corpus)):
+            continue
+        votes = np.where(theirs, 1, -np.sign(hits[main])) @ held[:, listed[code]]
+        words = {corpus.words[word] for word in np.array(listed[code])[votes > 0]} - stop_words_of(main)
+        if len(words) >= _LEAST_WORDS:
+            stopped |= words
+            unexplained &= ~theirs
+    return frozenset(stopped)

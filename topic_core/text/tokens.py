@@ -3,12 +3,19 @@
 import html
 import unicodedata
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
-from itertools import chain
+from functools import cache, lru_cache, partial
+from itertools import accumulate, chain, pairwise
+from typing import Any
 
 import regex
 
-_TAG = regex.compile(r"(?i)</?(?:a|b|br|div|em|h\d|i|img|li|ol|p|span|strong|ul)(?:\s[^<>]{0,500})?/?>")
+from topic_core.text.markup import prose
+
+# A *piece* is a word, or starts with a space: a number or single letter between words, or `BREAK`.
+BREAK = " "
+_FIRST_TAGS = regex.compile(
+    r"(?i)</?(?:a|b|br|div|em|h\d|i|img|li|ol|p|span|strong|ul)(?:\s[^<>]{0,500})?/?>"
+)
 _COLOUR = regex.compile(r"\x1b\[[0-9;]*m")  # in text pasted from a terminal
 _ADDRESS = regex.compile(
     r"(?:https?|ftp)://[!-~]*|\bwww\.[!-~]+|(?<![a-z0-9.+-])[a-z0-9_.+-]*@[a-z0-9_.-]+"
@@ -18,56 +25,103 @@ _UNSPACED = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[\p{{Han}}\p{{Hiragana}}\p{{Katakana}}ーℹ{_UNSPACED}]]"
 # Marks and joiners continue a word, which `\w` would cut at every Indic vowel sign.
 _PART = rf"{_LETTER}(?:{_LETTER}|[[\p{{M}}\u200c\u200d]--[\ufe0f\u20e3]])*"
-_WORD = regex.compile(
-    rf"(?V1)(?P<han>\p{{Han}}+)|(?P<katakana>[\p{{Katakana}}ー]+)|(?P<hiragana>\p{{Hiragana}}+)"
+_RUNS = (
+    rf"(?P<han>\p{{Han}}+)|(?P<katakana>[\p{{Katakana}}ー]+)|(?P<hiragana>\p{{Hiragana}}+)"
     rf"|(?P<unspaced>[{_UNSPACED}]+)"
     rf"|(?P<spaced>[a-z](?:\.[a-z]\b)+|{_PART}(?:[-'_]{_PART})*(?:\.(?:net|js)\b|\+\+|#(?!\w))?)"
 )
+_INITIALS = (
+    r"(?<!/)(?P<initials>(?:[a-z]{1,2}(?:&[a-z]{1,2})+\d*|[a-z]/[a-z](?!/))(?:'s)?)(?![a-z0-9])"  # R&D, I/O
+)
+_RUN = {1: regex.compile(f"(?V1){_RUNS}"), 2: regex.compile(f"(?V1){_INITIALS}|{_RUNS}")}
 _CLITIC = regex.compile(r"^(?:[cdjlmnst]|qu|dell|all|nell|un)'(?=[aeiouyhàâéèêîô])|'(?:s|m|d|ll|re|ve)$")
 _KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 
 
-def tokenize(texts: Iterable[str]) -> Iterator[list[str]]:
+def tokenize(texts: Iterable[str], language: str = "en", rules: int = 2) -> Iterator[list[str]]:
     """The words of each text. Stop words are still among them."""
+    for text in split_pieces(texts, language, rules):
+        yield list(filter(is_word, text))
+
+
+def is_word(piece: str) -> bool:
+    return not piece.startswith(BREAK)
+
+
+def split_pieces(texts: Iterable[str], language: str = "en", rules: int = 2) -> Iterator[list[str]]:
+    """Each text's words with what lies between them, so that only true neighbours are adjacent."""
     # Most stretches between spaces recur, so each is analysed once.
-    words_of = lru_cache(maxsize=1 << 20)(_words)
+    pieces_of = lru_cache(maxsize=1 << 20)(partial(_pieces, language, rules))
     for text in texts:
-        if "&" in text:
-            text = html.unescape(html.unescape(text))  # exports often escape twice
-        if "<" in text:
-            text = _TAG.sub(" ", text)
-        yield list(chain.from_iterable(map(words_of, text.split())))
+        if rules == 1:
+            text = _FIRST_TAGS.sub(" ", html.unescape(html.unescape(text)))
+        else:
+            text = prose(text).replace("\n", " . ")
+        yield list(chain.from_iterable(map(pieces_of, text.split())))
 
 
-def fold(text: str) -> str:
+def fold(text: str, language: str = "en") -> str:
     """One spelling for what differs only in case, accent form, apostrophe or soft hyphens."""
-    return unicodedata.normalize("NFC", text).replace("İ", "i").lower().replace("’", "'").replace("\xad", "")
+    text = unicodedata.normalize("NFC", text)
+    if language == "tr":
+        text = text.replace("I", "ı")
+    return text.replace("İ", "i").lower().replace("’", "'").replace("\xad", "")
 
 
-def _words(stretch: str) -> tuple[str, ...]:
+def _pieces(language: str, rules: int, stretch: str) -> tuple[str, ...]:
+    if rules == 1:
+        return tuple(filter(is_word, _split_stretch(stretch, "en", rules)))
+    return tuple(_split_stretch(stretch, language, rules))
+
+
+def _split_stretch(stretch: str, language: str, rules: int) -> list[str]:
     if stretch.isascii() and stretch.isalpha():
-        return (stretch.lower(),) if len(stretch) > 1 else ()
-    stretch = fold(_COLOUR.sub("", stretch))
+        word = fold(stretch, language) if language == "tr" else stretch.lower()
+        return [word if len(word) > 1 else BREAK + word]
+    stretch = fold(_COLOUR.sub("", stretch), language)
     japanese = _KANA.search(stretch) is not None
-    words: list[str] = []
-    for match in _WORD.finditer(_ADDRESS.sub(" ", stretch)):
-        words += _split_run(unicodedata.normalize("NFKC", match[0]), match.lastgroup, japanese)
-    return tuple(words)
+    stretch = _ADDRESS.sub(" ", stretch)
+    pieces, end = [], 0
+    for match in _RUN[rules].finditer(stretch):
+        if match.start() > end:
+            pieces.append(BREAK)
+        pieces += _split_run(unicodedata.normalize("NFKC", match[0]), match.lastgroup, japanese, rules)
+        end = match.end()
+    if end < len(stretch):
+        pieces.append(BREAK)
+    if language == "tr":  # a suffix follows a name after an apostrophe, as in Ankara'da
+        return [piece.partition("'")[0] for piece in pieces]
+    return pieces
 
 
-def _split_run(run: str, script: str | None, japanese: bool) -> list[str]:
+def _split_run(run: str, script: str | None, japanese: bool, rules: int) -> list[str]:
     if script == "han":
         if japanese and len(run) <= 3:  # kana already mark where a short word ends
             return [run]
-        import rjieba
-
-        return [word for word in rjieba.cut(run) if len(word) > 1]
+        words = _chinese_words(run, simplify=rules > 1 and not japanese)
+        return [word if len(word) > 1 else BREAK + word for word in words]
     if script == "hiragana":  # short runs are particles and endings; long ones hide words
-        return _grams(run) if len(run) > 6 else []
+        return _grams(run) if len(run) > 6 else [BREAK + run]
     if script == "unspaced":
         return _grams(run)
     word = _CLITIC.sub("", run)
-    return [word] if len(word) > 1 and any(map(str.isalpha, word)) else []
+    return [word if len(word) > 1 and any(map(str.isalpha, word)) else BREAK + word]
+
+
+def _chinese_words(run: str, simplify: bool) -> list[str]:
+    """jieba's dictionary is in Simplified characters, so a run is cut where its Simplified form would be."""
+    import rjieba
+
+    simplified = _simplifier().convert(run) if simplify else run
+    words = rjieba.cut(simplified if len(simplified) == len(run) else run)
+    return [run[start:stop] for start, stop in pairwise(accumulate(map(len, words), initial=0))]
+
+
+@cache
+def _simplifier() -> Any:
+    from opencc import OpenCC
+
+    return OpenCC("t2s")
 
 
 def _grams(run: str) -> list[str]:

@@ -1,32 +1,33 @@
 """Which words count: learnt from the fitted texts, and applied alike to new ones."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, filterfalse
 from unicodedata import normalize
 
 import numpy as np
 
-from topic_core.errors import InputError, check_number, check_switch
+from topic_core.errors import InputError, check_number, check_switch, warn
 from topic_core.text.corpus import Corpus
-from topic_core.text.languages import detect_language, language_code, stop_words_of
+from topic_core.text.languages import detect_language, language_code, minority_stop_words
+from topic_core.text.phrases import Phrases, find_phrases, join_corpus
+from topic_core.text.stop_words import stop_words_of, without_content
 from topic_core.text.texts import Texts
-from topic_core.text.tokens import fold, tokenize
+from topic_core.text.tokens import BREAK, fold, is_word, split_pieces
 
 Tokenizer = Callable[[str], Iterable[str]]
-_PHRASE_COUNT = 5
-_PHRASE_NPMI = 0.5
 
 
 @dataclass(frozen=True)
 class Vocabulary:
     words: tuple[str, ...]
-    phrases: frozenset[tuple[str, str]]
+    phrases: Phrases
     language: str
     rules: int = 2  # as in `WordOptions`
 
     def read(self, texts: Texts, tokenizer: Tokenizer | None) -> Corpus:
-        return _join(_all_tokens(texts, tokenizer), self.phrases).restrict(self.words)
+        pieces = _all_pieces(texts, tokenizer, self.language, self.rules)
+        return join_corpus(pieces, self.phrases).restrict(self.words)
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class WordOptions:
     rules: int = 2
 
     def __post_init__(self) -> None:
+        check_number("rules", self.rules, 1, 2, whole=True)
         if self.language != "auto":
             language_code(self.language)
         if self.stop_words is not None and not _are_words(self.stop_words):
@@ -56,36 +58,85 @@ class WordOptions:
             check_number("max_words", self.max_words, 1, whole=True)
 
     def learn(self, texts: Texts) -> tuple[Vocabulary, Corpus]:
-        corpus = _all_tokens(texts, self.tokenizer)
-        language = self.language_of(corpus)
-        stopped = self.stopped(language, own_tokens=texts.given is not None or self.tokenizer is not None)
-        phrases = _find_phrases(corpus, stopped) if self.phrases else frozenset()
-        corpus = _join(corpus, phrases)
+        own_tokens = texts.given is not None or self.tokenizer is not None
+        language, pieces = self._split(texts)
+        stopped = self.stopped(language, own_tokens, pieces)
+        phrases = self.stopped_phrases(language, own_tokens)
+        stopped |= set(map("_".join, phrases))
+        if not own_tokens:
+            stopped |= set(filterfalse(is_word, pieces.words))
+        if self.phrases:
+            phrases |= find_phrases(join_corpus(pieces, phrases), stopped)
+        corpus = join_corpus(pieces, phrases)
+        words = self._kept(corpus, stopped)
+        return Vocabulary(words, phrases, language, self.rules), corpus.restrict(words)
+
+    def _split(self, texts: Texts) -> tuple[str, Corpus]:
+        """The language, and the pieces of each text."""
+        assumed = "en" if self.language == "auto" else language_code(self.language)
+        pieces = _all_pieces(texts, self.tokenizer, assumed, self.rules)
+        own_tokens = texts.given is not None or self.tokenizer is not None
+        language = self.language_of(
+            pieces if own_tokens else pieces.restrict([*filter(is_word, pieces.words)])
+        )
+        if language == "tr" != assumed and not own_tokens:  # the one language with its own lower case
+            pieces = _all_pieces(texts, None, language, self.rules)
+        return language, pieces
+
+    def _kept(self, corpus: Corpus, stopped: frozenset[str]) -> tuple[str, ...]:
         counts = np.bincount(corpus.tokens, minlength=len(corpus.words))
-        keep = (counts >= self.min_count) & np.array([word not in stopped for word in corpus.words], bool)
+        keep = np.array([word not in stopped for word in corpus.words], bool)
+        passed = {"min_count": counts >= self.min_count}
         if self.max_share < 1:
-            keep &= corpus.presence().sum(axis=0) <= self.max_share * len(corpus)
+            passed["max_share"] = corpus.presence().sum(axis=0) <= self.max_share * len(corpus)
+        cause = "" if keep.any() else "the texts hold only stop words, numbers or signs"
+        for option, passes in passed.items():
+            keep &= passes
+            if not keep.any() and not cause:
+                flag = option.replace("_", "-")
+                cause = f"{option}={getattr(self, option)} (--{flag}) leaves out all that remain"
+        if cause:
+            warn(f"No word is left to describe the topics: {cause}.")
         if self.max_words is not None:
             keep[np.argsort(-counts * keep, kind="stable")[self.max_words :]] = False
-        words = tuple(compress(corpus.words, keep))
-        return Vocabulary(words, phrases, language, self.rules), corpus.restrict(words)
+        return tuple(compress(corpus.words, keep))
 
     def language_of(self, corpus: Corpus) -> str:
         return detect_language(corpus) if self.language == "auto" else language_code(self.language)
 
-    def stopped(self, language: str, own_tokens: bool) -> frozenset[str]:
+    def stopped(self, language: str, own_tokens: bool, corpus: Corpus | None = None) -> frozenset[str]:
+        """The words to leave out. With `corpus`, those of its minority languages are among them."""
         extra = frozenset(() if self.stop_words is None else self.stop_words)
+        listed = stop_words_of(language, self.rules)
         if own_tokens:  # used as given, unless the user asks otherwise
-            return extra if self.language == "auto" else extra | stop_words_of(language)
-        english = stop_words_of("en") if self.language == "auto" else frozenset()
-        return stop_words_of(language) | english | {normalize("NFKC", fold(word)) for word in extra}
+            return extra if self.language == "auto" else extra | listed
+        if self.language == "auto":
+            english = stop_words_of("en", self.rules)
+            listed |= english if self.rules == 1 else without_content(english, language)
+        if self.rules == 1:
+            return listed | {normalize("NFKC", fold(word)) for word in extra}
+        if self.language == "auto" and corpus is not None:
+            listed |= minority_stop_words(corpus, language)
+        whole = {normalize("NFKC", fold(word, language)) for word in extra}
+        return listed | whole | {run[0] for run in self._stopped_runs(language, own_tokens) if len(run) == 1}
+
+    def stopped_phrases(self, language: str, own_tokens: bool) -> Phrases:
+        """The user's stop words that are several words. Each is joined into one, which is then left out."""
+        return frozenset(run for run in self._stopped_runs(language, own_tokens) if len(run) > 1)
+
+    def _stopped_runs(self, language: str, own_tokens: bool) -> Iterator[tuple[str, ...]]:
+        entries = [] if self.stop_words is None or self.rules == 1 else list(self.stop_words)
+        for pieces in map(str.split, entries) if own_tokens else split_pieces(entries, language):
+            filled = [at for at, piece in enumerate(pieces) if piece != BREAK]
+            if filled:
+                yield tuple(pieces[filled[0] : filled[-1] + 1])
 
 
-def _all_tokens(texts: Texts, tokenizer: Tokenizer | None) -> Corpus:
+def _all_pieces(texts: Texts, tokenizer: Tokenizer | None, language: str, rules: int) -> Corpus:
     if texts.given is not None:
         return texts.given
     if tokenizer is None:
-        return Corpus.from_tokens(tokenize(texts))
+        return Corpus.from_tokens(split_pieces(texts, language, rules))
     return Corpus.from_tokens(_own_tokens(text, tokenizer) if text.strip() else [] for text in texts)
 
 
@@ -99,30 +150,3 @@ def _own_tokens(text: str, tokenizer: Tokenizer) -> list[str]:
     if not _are_words(tokens := list(tokens) if isinstance(tokens, Iterator) else tokens):
         raise InputError(f"The tokenizer must return a list of strings, not {tokens!r:.60}.")
     return list(tokens)
-
-
-def _find_phrases(corpus: Corpus, stopped: frozenset[str]) -> frozenset[tuple[str, str]]:
-    """Pairs of adjacent content words that occur together far more often than by chance."""
-    size, tokens, owners = len(corpus.words), corpus.tokens.astype(np.int64), corpus.owners
-    content = np.array([word not in stopped for word in corpus.words], bool)[tokens]
-    adjacent = content[:-1] & content[1:] & (owners[:-1] == owners[1:])
-    pairs, together = np.unique((tokens[:-1] * size + tokens[1:])[adjacent], return_counts=True)
-    first, second = np.divmod(pairs, size)
-    alone, joint = np.bincount(tokens, minlength=size) / max(len(tokens), 1), together / max(len(tokens), 1)
-    npmi = np.log(joint / (alone[first] * alone[second])) / -np.log(joint)
-    keep = (together >= _PHRASE_COUNT) & (npmi >= _PHRASE_NPMI)
-    return frozenset(
-        (corpus.words[a], corpus.words[b]) for a, b in zip(first[keep], second[keep], strict=True)
-    )
-
-
-def join_phrases(words: Sequence[str], phrases: frozenset[tuple[str, str]]) -> Iterator[str]:
-    at = 0
-    while at < len(words):
-        length = 2 if tuple(words[at : at + 2]) in phrases else 1
-        yield "_".join(words[at : at + length])
-        at += length
-
-
-def _join(corpus: Corpus, phrases: frozenset[tuple[str, str]]) -> Corpus:
-    return Corpus.from_tokens(list(join_phrases(words, phrases)) for words in corpus) if phrases else corpus
