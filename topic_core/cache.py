@@ -1,14 +1,17 @@
 """What is kept on disk only to save time: vectors and compiled code."""
 
+import hashlib
+import io
 import os
 from pathlib import Path
-from tokenize import TokenError
 
 import jax
 import numpy as np
 
+from topic_core.drafts import replacing
 from topic_core.errors import warn
-from topic_core.storage import replacing
+
+_SEAL_BYTES = hashlib.sha256().digest_size
 
 
 def cache_folder() -> Path:
@@ -17,19 +20,28 @@ def cache_folder() -> Path:
     return Path(os.environ.get("TOPIC_CACHE_DIR") or home / "prosit-destm")
 
 
+def _seal(path: Path, stored: bytes) -> bytes:
+    """What follows the array in its file. It covers the name too, so that no other chunk passes for this."""
+    return hashlib.sha256(path.name.encode() + stored).digest()
+
+
 def recall(path: Path) -> np.ndarray | None:
-    """A cached array, or None if its file is missing or damaged."""
+    """A cached array, or None if its file is missing or is not what `remember` wrote."""
     try:
-        return np.load(path, allow_pickle=False)
-    except (OSError, ValueError, EOFError, TokenError):
+        content = path.read_bytes()
+    except OSError:
         return None
+    stored, seal = content[:-_SEAL_BYTES], content[-_SEAL_BYTES:]
+    return np.load(io.BytesIO(stored), allow_pickle=False) if seal == _seal(path, stored) else None
 
 
 def remember(path: Path, array: np.ndarray) -> None:
     """A cache that cannot be written costs a warning, not the run."""
+    stored = io.BytesIO()
+    np.save(stored, array, allow_pickle=False)
     try:
         with replacing(path) as file:
-            np.save(file, array)
+            file.write(stored.getvalue() + _seal(path, stored.getvalue()))
     except OSError as error:
         warn(f"Vectors are not being cached in {path.parent}: {error.strerror}.")
 

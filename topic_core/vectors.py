@@ -10,6 +10,7 @@ from scipy import sparse
 
 from topic_core.errors import InputError
 from topic_core.limits import MAX_DENSE_CELLS
+from topic_core.messages import shown
 
 _ROWS = 4096
 
@@ -24,33 +25,68 @@ def as_vectors(vectors: Any, n_texts: int | None = None, width: int | None = Non
     return array
 
 
-def as_table(vectors: Any, n_texts: int | None = None, width: int | None = None) -> np.ndarray:
-    """`as_vectors` without the check of the values."""
-    if hasattr(vectors, "iloc") and vectors.ndim == 1:  # a pandas column of lists
-        vectors = vectors.tolist()
-    if sparse.issparse(vectors):
-        if np.prod(vectors.shape) > MAX_DENSE_CELLS:
-            raise InputError(
-                f"Sparse vectors of shape {vectors.shape} exceed the limit of {MAX_DENSE_CELLS:,} cells. "
-                "Use fewer words (min_count, max_words) or the 'lsa' encoder."
-            )
-        vectors = vectors.astype(np.float32).toarray()
+def _stacked(column: np.ndarray) -> np.ndarray:
+    """A table from a vector in each cell, which is how pandas and Arrow hand over a column of lists."""
+    for row, vector in enumerate(column):
+        if np.ndim(vector) == 0:
+            raise ValueError(f"row {row} holds {shown(vector)} in place of a vector")
+        if len(vector) != len(column[0]):
+            raise ValueError(f"row {row} has {len(vector)} numbers, and row 0 has {len(column[0])}")
+    return np.array(column.tolist())
+
+
+def _as_numbers(vectors: Any) -> np.ndarray:
+    """An array of real numbers, in their own precision."""
     try:
-        if isinstance(vectors, np.ndarray) and vectors.dtype.kind == "c":
+        array = np.asarray(vectors)
+        is_column = array.dtype == object and array.shape[1:] in ((), (1,)) and array.ndim > 0
+        if is_column and any(np.ndim(cell) for cell in array.flat):
+            array = _stacked(array.ravel())
+        if array.dtype.kind == "c":
             raise TypeError("these are complex")
-        with np.errstate(over="ignore"):
-            array = np.asarray(vectors, np.float32)
-    except (TypeError, ValueError) as error:
+        return array if array.dtype.kind in "fiub" else array.astype(np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"The vectors must be a table of numbers, one row per text: {error}") from None
+
+
+def _check_fit_float32(vectors: Any) -> None:
+    """Refuse a row, dense or sparse, that float32 would turn into infinities or zeros."""
+    if vectors.dtype.kind != "f" or vectors.dtype.itemsize <= 4:
+        return
+    limits = np.finfo(np.float32)
+    for start in range(0, vectors.shape[0], _ROWS):
+        largest = abs(vectors[start : start + _ROWS]).max(axis=1)
+        largest = largest.toarray().ravel() if sparse.issparse(largest) else largest
+        too_large = np.isfinite(largest) & (largest > limits.max)
+        too_small = (largest > 0) & (largest < limits.tiny)
+        for row in np.flatnonzero(too_large | too_small)[:1]:
+            raise InputError(
+                f"The vector in row {start + row} is too {'large' if too_large[row] else 'small'} for "
+                f"float32: its largest number is {largest[row]:.3g}. Only a vector's direction counts, "
+                "so divide each by its largest number."
+            )
+
+
+def as_table(vectors: Any, n_texts: int | None = None, width: int | None = None) -> np.ndarray:
+    """`as_vectors` without the check for NaN and infinity."""
+    if sparse.issparse(vectors) and np.prod(vectors.shape) > MAX_DENSE_CELLS:
+        raise InputError(
+            f"Sparse vectors of shape {vectors.shape} exceed the limit of {MAX_DENSE_CELLS:,} cells. "
+            "Use fewer words (min_count, max_words) or the 'lsa' encoder."
+        )
+    array = sparse.csr_array(vectors) if sparse.issparse(vectors) else _as_numbers(vectors)
     if array.ndim != 2 or array.shape[1] == 0:
         raise InputError(f"The vectors must have the shape (texts, dimensions), not {array.shape}.")
-    expected = (len(array) if n_texts is None else n_texts, width or array.shape[1])
+    expected = (array.shape[0] if n_texts is None else n_texts, width or array.shape[1])
     if array.shape != expected:
         raise InputError(
             f"The vectors have the shape {array.shape}, but {expected} is needed: one row per text"
             + (", as wide as the fitted vectors." if width else ".")
         )
-    return array
+    _check_fit_float32(array)
+    with np.errstate(over="ignore"):  # only beside NaN or infinity, which `as_vectors` reports
+        array = array.astype(np.float32, copy=False)
+    return array.toarray() if sparse.issparse(array) else array
 
 
 def distinct_items(items: Iterable[bytes]) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,6 @@
-import errno
 import json
-import os
+import shutil
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -34,36 +34,62 @@ def test_a_save_replaces_the_earlier_one_and_leaves_other_files(tmp_path):
     assert len(list(tmp_path.iterdir())) == 4
 
 
-def test_another_programs_manifest_is_not_replaced(tmp_path):
-    (tmp_path / storage.MANIFEST).write_text('{"name": "my web app"}')
+@pytest.mark.parametrize(
+    "content",
+    [
+        b'{"name": "my web app"}',
+        b'{"arrays": ["mine.npy"]}',
+        b'{"audio": "a.wav"}\n{"audio": "b.wav"}\n',
+        b'// my notes\n{"name": "app",}',
+        b"\xff\xd8 not text",
+        b"[]",
+        b"",
+    ],
+)
+def test_another_programs_manifest_is_not_replaced(tmp_path, content):
+    (tmp_path / storage.MANIFEST).write_bytes(content)
     with pytest.raises(InputError, match="another program"):
         save(tmp_path, 1)
-    assert (tmp_path / storage.MANIFEST).read_text() == '{"name": "my web app"}'
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [content]
 
 
-@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left on device")])
-@pytest.mark.parametrize(("owner", "name"), [(os, "fsync"), (Path, "replace")])
-@pytest.mark.parametrize("successes", [0, 1])
-def test_a_failure_at_any_step_leaves_the_earlier_save(
-    tmp_path, monkeypatch, failure, owner, name, successes
-):
+def test_a_save_mends_a_damaged_manifest_of_ours(tmp_path):
     save(tmp_path, 1)
-    before, step, left = set(tmp_path.iterdir()), getattr(owner, name), [None] * successes
+    (tmp_path / storage.MANIFEST).write_text('{"format_ver')
+    save(tmp_path, 2)
+    assert saved_number(tmp_path) == 2
 
-    def failing(*arguments):
-        if not left:
-            raise failure
-        left.pop()
-        return step(*arguments)
 
-    with monkeypatch.context() as patch, pytest.raises(type(failure)):
-        patch.setattr(owner, name, failing)
-        save(tmp_path, 2)
-    assert saved_number(tmp_path) == 1
-    if isinstance(failure, OSError):
-        assert set(tmp_path.iterdir()) == before
-    save(tmp_path, 3)
-    assert len(list(tmp_path.iterdir())) == 2
+def test_the_arrays_of_another_save_are_refused_though_their_shapes_agree(tmp_path):
+    save(tmp_path / "a", 1)
+    save(tmp_path / "b", 2)
+    shutil.copy(next(tmp_path.glob("b/*.npz")), next(tmp_path.glob("a/*.npz")))
+    with pytest.raises(InputError, match=r"damaged.*not the file that manifest\.json was written with"):
+        storage.load(tmp_path / "a", "model")
+
+
+def test_an_array_file_that_lost_or_gained_a_member_is_refused(tmp_path):
+    save(tmp_path, 1)
+    for arrays in {}, {"x": np.full(900, 1), "y": np.ones(1)}:
+        np.savez(next(tmp_path.glob("*.npz")), **arrays)
+        with pytest.raises(InputError, match="damaged"):
+            storage.load(tmp_path, "model")
+
+
+def test_format_1_refuses_the_arrays_of_every_other_fixture(tmp_path):
+    manifests = sorted((Path(__file__).parents[1] / "saved" / "version-1").rglob(storage.MANIFEST))
+    assert len(manifests) == 5
+    for own, other in permutations(manifests, 2):
+        manifest = json.loads(shutil.copy(own, tmp_path / storage.MANIFEST).read_text())
+        shutil.copy(next(other.parent.glob("*.npz")), tmp_path / manifest["arrays"])
+        with pytest.raises(InputError, match=r"damaged.*not the file"):
+            storage.load(tmp_path, manifest["kind"])
+
+
+def test_the_array_file_holds_the_arrays_and_nothing_else(tmp_path):
+    save(tmp_path, 1)
+    with np.load(next(tmp_path.glob("*.npz"))) as arrays:
+        assert list(arrays) == ["x"]
 
 
 @pytest.mark.parametrize("pattern", ["manifest.json", "*.npz"])

@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from topic_core.commands import folder, results
 from topic_core.commands.flags import Program
 from topic_core.commands.inputs import MODEL, model_folder
 from topic_core.commands.kept import kept_input
+from topic_core.drafts import locked
 from topic_core.errors import InputError
 from topic_core.estimator.base import TopicModel
 
@@ -50,7 +52,9 @@ def edit(
         folder.check_folder(target, overwrite)
     if not no_cache:
         cache.keep_compiled_code()
-    with progress.reporting():
+    # An edit in place holds the folder from reading to writing, so that it undoes no other edit.
+    in_place = target is None or target.resolve() == home
+    with progress.reporting(), locked(target or source) if in_place else nullcontext():
         model = program.estimator().load(model_folder(saved))
         change(model)
         if target is None:  # a model saved from Python, with no tables around it
@@ -62,5 +66,5 @@ def edit(
             for name in folder.SCORES:  # a grid's scores are of its cells, which no edit changes
                 if home is not None and (home / name).is_file():
                     writers[name] = partial(shutil.copyfile, home / name)
-            folder.write_folder(target, writers, model)
+            folder.write_folder(target, writers, model, overwrite)
         results.show_topics(model, results.Labelled.of(model))

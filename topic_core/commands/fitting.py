@@ -43,11 +43,13 @@ def lee_sentences() -> list[str]:
     return [sentence for story in stories for sentence in _SENTENCE_END.split(story.strip())]
 
 
-def _publish(model: TopicModel, given: Input, out: Path | None, more: folder.Writers | None = None) -> None:
+def _publish(
+    model: TopicModel, given: Input, out: Path | None, overwrite: bool, more: folder.Writers | None = None
+) -> None:
     """Writing comes before printing, so that a closed pipe costs no results."""
     hosts.detach(model)
     if out is not None:
-        folder.write_folder(out, results.fit_writers(model, given) | (more or {}), model)
+        folder.write_folder(out, results.fit_writers(model, given) | (more or {}), model, overwrite)
 
 
 def demo(
@@ -73,7 +75,7 @@ def demo(
             warn("The default encoder could not be downloaded, so the demo uses lsa, which is rougher.")
             model = replace(model, encoder="lsa").fit(given.table.texts)
         if host.leads:
-            _publish(model, given, out)
+            _publish(model, given, out, overwrite)
             results.show_model(model)
 
 
@@ -86,13 +88,13 @@ def fit(
         def prepare() -> Input:
             model._check()
             if host.leads:
-                folder.check_folder(out, overwrite, request.file)
+                folder.check_folder(out, overwrite, request.file, request.embeddings)
             return request.read()
 
         given = host.agree(prepare)
         model.fit(given.table.texts, embeddings=given.vectors)
         if host.leads:
-            _publish(model, given, out)
+            _publish(model, given, out, overwrite)
             results.show_model(model)
 
 
@@ -115,7 +117,7 @@ def grid(
                 replace(model, **chosen)._check()
             check_choice("--by", by, measures + ["nmi"] * (search.label_column is not None))
             if host.leads:
-                folder.check_folder(out, overwrite, request.file, scoring.reference)
+                folder.check_folder(out, overwrite, request.file, request.embeddings, scoring.reference)
             return request.read()
 
         given = host.agree(prepare)
@@ -146,7 +148,7 @@ def grid(
                 "scores.csv": partial(write_csv, marked),
                 "scores.html": partial(write_figure, found.plot()),
             }
-            _publish(best, given, out, scores)
+            _publish(best, given, out, overwrite, scores)
             _show_scores(marked, found.measures)
             results.show_model(best)
 

@@ -1,17 +1,20 @@
 """Where results go. The place is checked before the work, and the files appear only when all are whole."""
 
+import os
+import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from topic_core import progress
+from topic_core import progress, storage
 from topic_core.commands.inputs import MODEL
 from topic_core.commands.kept import INPUT
+from topic_core.commands.publishing import Writers, finish_interrupted, publish
+from topic_core.drafts import drafting, locked
 from topic_core.errors import InputError
 from topic_core.estimator.base import TopicModel
 
-Writers = dict[str, Callable[[Path], object]]
 SCORES = ("scores.csv", "scores.html")
 RESULTS = ("topics.csv", "documents.csv", "trends.csv", "groups.csv", *SCORES, "report.html", INPUT, MODEL)
 
@@ -27,14 +30,22 @@ def _check_writable(folder: Path) -> None:
         raise InputError(f"Results cannot be written in {nearest}: {error.strerror}.") from None
 
 
-def _check_is_no_input(targets: Iterable[Path], inputs: Iterable[str | Path | None]) -> None:
-    read = {Path(path).resolve() for path in inputs if path is not None}
+def _is_same_file(target: Path, source: str | Path) -> bool:
+    """By identity, since links, a disk that ignores case and `< file` all give a file a second name."""
+    with suppress(OSError, ValueError):  # either may be no file
+        status = os.fstat(sys.stdin.fileno()) if source == "-" else Path(source).expanduser().stat()
+        return os.path.samestat(target.stat(), status)
+    return False
+
+
+def _check_is_no_input(targets: Iterable[Path], inputs: Sequence[str | Path | None]) -> None:
     for target in targets:
-        if target.resolve() in read:
+        if any(_is_same_file(target, source) for source in inputs if source is not None):
             raise InputError(f"The results would replace the input {target}. Choose another --out.")
 
 
 def check_folder(out: Path, overwrite: bool, *inputs: str | Path | None) -> None:
+    finish_interrupted(out)
     held = [name for name in RESULTS if (out / name).exists()]
     _check_is_no_input((out / name for name in held), inputs)
     if held and not overwrite:
@@ -42,6 +53,7 @@ def check_folder(out: Path, overwrite: bool, *inputs: str | Path | None) -> None
     for name in held:
         if (out / name).is_dir() != (name == MODEL):
             raise InputError(f"{out / name} is in the way of a result of that name. Choose another --out.")
+    storage.check_is_ours(out / MODEL)
     _check_writable(out)
 
 
@@ -55,37 +67,29 @@ def check_file(out: Path, overwrite: bool, *inputs: str | Path | None) -> None:
 
 
 @contextmanager
-def _drafted(folder: Path, writers: Writers) -> Iterator[None]:
-    """Write drafts on entering, and give them their names on leaving without an error."""
-    folder.mkdir(parents=True, exist_ok=True)
+def _writing_in(folder: Path) -> Iterator[None]:
     try:
-        with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as drafts:
-            for name, write in writers.items():
-                write(Path(drafts, name))
-            yield
-            for name in writers:
-                Path(drafts, name).replace(folder / name)
+        yield
     except OSError as error:
         error.filename = str(folder)  # the draft's name, if there is one, would mean nothing to the user
         raise
 
 
 def write_file(out: Path, write: Callable[[Path], None]) -> None:
-    with _drafted(out.parent, {out.name: write}):
-        pass
+    with _writing_in(out.parent), drafting(out) as draft:
+        write(draft)
     progress.note(f"Wrote {out}.")
 
 
-def write_folder(out: Path, writers: Writers, model: TopicModel | None = None) -> None:
+def write_folder(
+    out: Path, writers: Writers, model: TopicModel | None = None, overwrite: bool = True
+) -> None:
     """An earlier run's other results go, since their topic numbers would mean something else."""
-    was_ours = (out / "topics.csv").is_file() and (out / "documents.csv").is_file()
-    stale = [name for name in RESULTS if was_ours and name not in writers and (out / name).is_file()]
-    with _drafted(out, writers):
-        if model is not None:
-            model.save(out / MODEL)
-    for name in stale:
-        (out / name).unlink()
-    written = [*writers, *[f"{MODEL}/"] * (model is not None)]
-    progress.note(
-        f"Wrote {', '.join(written)} in {out}." + f" Removed the earlier {', '.join(stale)}." * bool(stale)
-    )
+    with _writing_in(out), locked(out):
+        check_folder(out, overwrite)  # again, since another command may have written there during the work
+        was_ours = (out / "topics.csv").is_file() and (out / "documents.csv").is_file()
+        stale = [name for name in RESULTS if was_ours and name not in writers and (out / name).is_file()]
+        publish(out, writers if model is None else writers | {MODEL: model.save}, stale)
+    written = ", ".join(writers if model is None else [*writers, f"{MODEL}/"])
+    removed = f" Removed the earlier {', '.join(stale)}." if stale else ""
+    progress.note(f"Wrote {written} in {out}.{removed}")

@@ -9,6 +9,7 @@ import pandas as pd
 
 from topic_core import progress
 from topic_core.commands.flags import Breakdown, Program, Reading
+from topic_core.commands.publishing import finish_interrupted
 from topic_core.errors import InputError, check_choice
 from topic_core.estimator.base import TopicModel
 from topic_core.files import parse_dates, read_table, read_vectors, read_words
@@ -88,4 +89,7 @@ def model_folder(saved: Path) -> Path:
     """The folder of results stands for the model in it."""
     if not saved.is_dir():
         raise InputError(f"{saved} is no folder. Name the one that fit wrote (its --out).")
+    if saved.resolve().name == MODEL:
+        finish_interrupted(saved.resolve().parent)
+    finish_interrupted(saved)
     return saved / MODEL if (saved / MODEL / MANIFEST).is_file() else saved

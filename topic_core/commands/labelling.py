@@ -11,6 +11,7 @@ from topic_core.commands.inputs import MODEL, Input, Request, model_folder
 from topic_core.errors import InputError
 from topic_core.files import write_csv
 from topic_core.files.writing import print_csv
+from topic_core.storage import MANIFEST
 
 _OTHER_FORMATS = (".xlsx", ".xls", ".tsv", ".txt", ".json", ".jsonl", ".parquet", ".arrow", ".gz", ".html")
 
@@ -25,11 +26,13 @@ def _check_out(out: Path | None, overwrite: bool, request: Request) -> None:
             raise InputError(f"--out takes a .csv file or a folder, not a {out.suffix} file.")
         if (out / MODEL).exists():
             raise InputError(f"{out} holds a model and the tables of its fit. Choose another --out.")
-        folder.check_folder(out, overwrite, request.file)
+        folder.check_folder(out, overwrite, request.file, request.embeddings)
     elif request.breakdown.date_column is not None or request.breakdown.group_column is not None:
         raise InputError("--date-column and --group-column write tables of their own: pass --out a folder.")
     elif out is not None:
-        folder.check_file(out, overwrite, request.file)
+        if out.name in folder.RESULTS and (out.parent / MODEL / MANIFEST).exists():
+            raise InputError(f"{out} belongs to the fit of the model beside it. Choose another --out.")
+        folder.check_file(out, overwrite, request.file, request.embeddings)
 
 
 def transform(
@@ -61,5 +64,5 @@ def transform(
         if _is_file(out):
             folder.write_file(out, partial(write_csv, results.document_table(given.table, rows)))
         else:
-            folder.write_folder(out, results.table_writers(model, given, rows))
+            folder.write_folder(out, results.table_writers(model, given, rows), overwrite=overwrite)
         results.show_topics(model, rows)

@@ -1,4 +1,4 @@
-"""Find and read the files of a sentence-transformers model."""
+"""Read the files of a sentence-transformers model."""
 
 import json
 from pathlib import Path
@@ -43,31 +43,19 @@ def _json(path: Path) -> Any:
         raise InputError(f"The encoder's file {path} is damaged: {error}") from None
 
 
-def _locate(name: str) -> Path:
-    if Path(name).is_dir():
-        return Path(name)
-    from huggingface_hub import snapshot_download
-
-    repository = name if "/" in name else f"sentence-transformers/{name}"
-    files: dict[str, Any] = {
-        "allow_patterns": ["*.json", "model.safetensors"],
-        "ignore_patterns": ["onnx/*", "openvino/*"],
-    }
-    # A copy on disk wins: it needs no network, and the vectors stay the same from run to run.
-    for on_disk in (True, False):
-        try:
-            folder = Path(snapshot_download(repository, local_files_only=on_disk, **files))
-        except Exception as error:  # the client's errors share no base class across its HTTP back ends
-            reason = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:160]}"
-        else:
-            if not on_disk or all(
-                (folder / file).exists() for file in ("model.safetensors", "tokenizer.json")
-            ):
-                return folder
-    raise EncoderUnavailableError(
-        f"The encoder {name!r} is no folder and could not be downloaded ({reason}). "
-        "To work without a download, use --encoder lsa (in Python, encoder='lsa')."
-    )
+def files_read(root: Path) -> list[Path]:
+    """The files that the vectors depend on, present or not. A saved model holds a hash of them, in order."""
+    try:
+        network, pooling = (root / module["path"] for module in _json(root / "modules.json")[:2])
+    except (ValueError, LookupError, TypeError):
+        return [root / "modules.json"]  # `open_checkpoint` says what is wrong
+    settings = ("config.json", "sentence_bert_config.json", "tokenizer_config.json", "tokenizer.json")
+    return [
+        root / "modules.json",
+        *(network / name for name in settings),
+        network / "model.safetensors",
+        pooling / "config.json",
+    ]
 
 
 def _pooling(config: dict[str, Any]) -> tuple[str, ...]:
@@ -77,7 +65,7 @@ def _pooling(config: dict[str, Any]) -> tuple[str, ...]:
     return tuple(sorted(_OLD_POOLING_KEYS.get(mode, mode) for mode in chosen))
 
 
-def open_checkpoint(name: str) -> Checkpoint:
+def open_checkpoint(name: str, root: Path) -> Checkpoint:
     """Read the model's settings, and refuse whatever the forward pass does not implement."""
 
     def require(supported: object, what: str) -> None:
@@ -87,7 +75,6 @@ def open_checkpoint(name: str) -> Checkpoint:
                 f"encoder=SentenceTransformer({name!r}) instead, or its vectors with --embeddings."
             )
 
-    root = _locate(name)
     modules = _json(root / "modules.json")
     kinds = [module["type"].rpartition(".")[2] for module in modules]
     require(modules, "has no modules.json")

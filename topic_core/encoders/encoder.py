@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,25 +10,34 @@ from typing import Any
 import numpy as np
 from jax.sharding import Mesh
 
+from topic_core.array_files import filled_table
 from topic_core.encoders import fitted
-from topic_core.encoders.pretrained import load_transformer
-from topic_core.errors import InputError
+from topic_core.encoders.pinning import Pin, find, find_again
+from topic_core.encoders.pretrained import Transformer, load_transformer
+from topic_core.errors import InputError, warn
 from topic_core.kernels.mesh import device_mesh
 from topic_core.storage import Arrays
 from topic_core.text.corpus import Corpus
 from topic_core.text.texts import Texts, as_texts
 from topic_core.text.vocabulary import WordOptions
-from topic_core.vectors import as_table, as_vectors, table_for
+from topic_core.vectors import as_table, as_vectors
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 @dataclass(eq=False)
 class Encoder:
-    """`source` is a name, a folder or the user's own encoder; `arrays` is what it learnt from the corpus."""
+    """Turns texts into vectors.
+
+    Attributes:
+        source: A name, a folder or the user's own encoder.
+        arrays: What it learnt from the corpus.
+        pin: Which files a pretrained encoder had when it was first found. It runs no others after that.
+    """
 
     source: Any
     arrays: Arrays = field(default_factory=dict)
+    pin: Pin | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.source, os.PathLike) or (self.is_pretrained and Path(self.source).is_dir()):
@@ -46,6 +56,19 @@ class Encoder:
     def is_pretrained(self) -> bool:
         return isinstance(self.source, str) and not self.counts_words
 
+    def pin_if_on_disk(self) -> None:
+        """Pin an encoder that made supplied vectors. Nothing is downloaded, since it may never run."""
+        if self.is_pretrained and self.pin is None:
+            with suppress(InputError):
+                self.pin = find(self.source, download=False).pin
+
+    def transformer(self, mesh: Mesh | None) -> Transformer:
+        """A pretrained encoder's network."""
+        files = find(self.source) if self.pin is None else find_again(self.source, self.pin)
+        transformer = load_transformer(files, mesh)
+        self.pin = self.pin or files.pin
+        return transformer
+
     def learn(self, corpus: Corpus) -> None:
         if self.counts_words:
             if not corpus.words:
@@ -59,7 +82,7 @@ class Encoder:
     ) -> np.ndarray:
         """(n, d) float32. Only the encoders that count words read `corpus`."""
         if self.is_pretrained:
-            return load_transformer(self.source, mesh).encode(texts, Path(cache) if cache else None)
+            return self.transformer(mesh).encode(texts, Path(cache) if cache else None)
         if self.counts_words:
             assert corpus is not None
             return as_vectors(fitted.apply(self.source, corpus, self.arrays))
@@ -70,6 +93,40 @@ class Encoder:
         vectors = np.zeros((len(distinct), encoded.shape[1]), np.float32)
         vectors[filled] = encoded[: len(filled)]
         return as_vectors(vectors[places])
+
+
+def saved_encoder(encoder: Encoder | None) -> dict[str, Any]:
+    """The encoder's entries in a saved model's content. The user's own encoder is not saved."""
+    if encoder is None or not isinstance(encoder.source, str):
+        return {"encoder": None, "encoder_pin": None}
+    return {"encoder": encoder.source, "encoder_pin": encoder.pin and encoder.pin._asdict()}
+
+
+def restored_encoder(content: dict[str, Any], arrays: Arrays, given: Any) -> Encoder | None:
+    """Undo `saved_encoder`. A given encoder fills in for supplied vectors, or for one that has moved."""
+    saved, pin = content["encoder"], content.get("encoder_pin")  # format 1 has no pin
+    kept = None if saved is None else Encoder(saved, arrays, Pin(**pin) if pin else None)
+    if given is None or (isinstance(given, str) and given == saved):
+        return kept
+    encoder = Encoder(given)
+    if kept is not None and (kept.counts_words or encoder.counts_words):
+        raise InputError(
+            f"This model was fitted with the encoder {saved!r}, and reads new texts with no other."
+        )
+    if encoder.counts_words:
+        raise InputError(
+            f"The {given!r} encoder learns during a fit, and this model's vectors came from elsewhere. "
+            "Pass those of the new texts as embeddings=... (--embeddings)."
+        )
+    if kept is None or not encoder.is_pretrained:
+        return encoder
+    if Path(encoder.source).name == Path(saved).name:
+        encoder.pin = kept.pin
+        return encoder
+    encoder.pin_if_on_disk()
+    if not (kept.pin and encoder.pin and kept.pin.sha256 == encoder.pin.sha256):
+        warn(f"This model was fitted with {saved!r}. Unless {given!r} is the same, new labels mean nothing.")
+    return encoder
 
 
 def embed(
@@ -86,23 +143,28 @@ def embed(
         texts: Strings or token lists.
         encoder: A Hub name or folder of a BERT- or RoBERTa-type sentence-transformers model; "doc2vec",
             "bow", "tfidf" or "lsa", which learn from these texts; a function; or an object with `.encode`.
+            A Hub name may end in @ and a commit, tag or branch.
         cache: A folder that keeps a pretrained model's finished chunks, so that a second run resumes.
-        out: A .npy file to fill in place of memory. The result is then memory-mapped.
+        out: A .npy file to fill in place of memory. An earlier file is replaced when all is encoded.
         devices: The JAX devices to use; all by default.
+
+    Returns:
+        A row for each text, memory-mapped if `out` is given.
     """
     texts, chosen, mesh = as_texts(texts), Encoder(encoder), device_mesh(devices)
     corpus = WordOptions().learn(texts)[1] if chosen.counts_words else None
     if corpus is not None:
         chosen.learn(corpus)
-    if out is not None and chosen.is_pretrained:
-        model = load_transformer(chosen.source, mesh)
-        vectors = model.encode(
-            texts, Path(cache) if cache else None, table_for(out, (len(texts), model.width))
-        )
-    else:
-        vectors = chosen.encode(texts, corpus, mesh, cache)
-        if out is not None:
-            in_memory, vectors = vectors, table_for(out, (len(vectors), vectors.shape[1]))
-            vectors[:] = in_memory
+    if chosen.is_pretrained:
+        transformer = chosen.transformer(mesh)
+
+        def fill(table: np.ndarray) -> None:
+            transformer.encode(texts, Path(cache) if cache else None, table)
+            table[texts.blank] = 0
+
+        return filled_table(out, (len(texts), transformer.width), fill)
+    vectors = chosen.encode(texts, corpus, mesh)
     vectors[texts.blank] = 0
-    return vectors
+    if out is None:
+        return vectors
+    return filled_table(out, (len(vectors), vectors.shape[1]), lambda table: np.copyto(table, vectors))

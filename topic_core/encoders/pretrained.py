@@ -3,7 +3,7 @@
 import hashlib
 import unicodedata
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from jax.sharding import Mesh
 from topic_core.cache import recall, remember
 from topic_core.encoders.checkpoint import open_checkpoint, read_weights
 from topic_core.encoders.packing import SEGMENTS, pack
+from topic_core.encoders.pinning import Files
 from topic_core.errors import InputError, warn
 from topic_core.kernels.blocks import power_of_two
 from topic_core.kernels.mesh import SPLIT, device_count, device_memory, fetch, on_cpu, place
@@ -25,18 +26,18 @@ _CHUNK = 4096  # distinct texts per cache file, and so the most that an interrup
 
 
 class Transformer:
-    def __init__(self, name: str, mesh: Mesh | None) -> None:
+    def __init__(self, files: Files, mesh: Mesh | None) -> None:
         from tokenizers import Tokenizer
 
         try:
-            self.checkpoint = open_checkpoint(name)
+            self.checkpoint = open_checkpoint(files.name, files.folder)
             weights = read_weights(self.checkpoint)
             tokenizer: Any = Tokenizer.from_file(str(self.checkpoint.folder / "tokenizer.json"))
         except (InputError, MemoryError):
             raise
         except Exception as error:  # safetensors and tokenizers raise nothing narrower
             raise InputError(
-                f"The files of the encoder {name!r} are damaged or incomplete: {error}"
+                f"The files of the encoder {files.name!r} are damaged or incomplete: {error}"
             ) from None
         self.weights, self.mesh = place(weights, mesh), mesh
         self.width = weights.words.shape[1] * len(self.checkpoint.architecture.pooling)
@@ -47,12 +48,7 @@ class Transformer:
             tokenizer.no_padding()
             tokenizer.no_truncation()
         self.tokenizer = tokenizer
-
-    @cached_property
-    def identity(self) -> bytes:
-        settings = self.checkpoint.architecture, self.checkpoint.first_position, len(self.weights.layers)
-        with (self.checkpoint.folder / "model.safetensors").open("rb") as file:
-            return hashlib.file_digest(file, "sha256").digest() + repr(settings).encode()
+        self.identity = files.pin.sha256.encode()
 
     def encode(self, texts: Texts, cache: Path | None, out: np.ndarray | None = None) -> np.ndarray:
         """Encode each distinct text once, in sorted order, so that row order changes no bit."""

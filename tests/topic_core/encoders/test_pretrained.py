@@ -90,14 +90,46 @@ def test_an_interrupted_encoding_resumes(bert, tmp_path, encoded, monkeypatch):
     assert np.array_equal(resumed, embed(TEXTS, bert))
 
 
-@pytest.mark.parametrize("keep", [0, 20, -8])
-def test_a_cut_cache_file_is_written_anew(bert, tmp_path, keep):
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda whole: b"",
+        lambda whole: whole[:20],
+        lambda whole: whole[:-8],
+        lambda whole: whole[:-32],  # a valid .npy file with no checksum
+        lambda whole: whole[:500] + bytes(512) + whole[1012:],
+        lambda whole: whole[:999] + bytes([whole[999] ^ 1]) + whole[1000:],
+        lambda whole: whole.replace(b"<f4", b"<i4"),
+    ],
+)
+def test_a_damaged_cache_file_is_encoded_again(bert, tmp_path, damage):
     expected = embed(TEXTS, bert, cache=tmp_path)
     (file,) = tmp_path.iterdir()
     whole = file.read_bytes()
-    file.write_bytes(whole[:keep])
+    file.write_bytes(damage(whole))
     assert np.array_equal(embed(TEXTS, bert, cache=tmp_path), expected)
     assert file.read_bytes() == whole
+
+
+def test_a_chunk_under_anothers_name_is_encoded_again(bert, tmp_path, encoded):
+    expected = embed(TEXTS[:32], bert, cache=tmp_path)
+    first, second = tmp_path.iterdir()
+    second.write_bytes(first.read_bytes())
+    assert np.array_equal(embed(TEXTS[:32], bert, cache=tmp_path), expected)
+    assert encoded == [16, 16, 16]
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt, MemoryError])
+def test_an_interrupted_encoding_leaves_the_earlier_out_file(bert, tmp_path, monkeypatch, failure):
+    def fail(*_):
+        raise failure
+
+    earlier = np.array(embed(TEXTS[:5], bert, out=tmp_path / "x.npy"))
+    monkeypatch.setattr(pretrained.Transformer, "_run", fail)
+    with pytest.raises(failure):
+        embed(TEXTS, bert, out=tmp_path / "x.npy")
+    (file,) = tmp_path.iterdir()
+    assert np.array_equal(np.load(file), earlier)
 
 
 def test_the_cache_tells_models_apart(bert, tmp_path):

@@ -1,0 +1,93 @@
+"""The one way in which files are written: a draft, a flush, and one swap, under a lock where writers meet."""
+
+import glob
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from filelock import FileLock
+
+from topic_core.errors import InputError
+
+_FOLDER_LOCK = ".prosit-destm.lock"
+
+
+@contextmanager
+def _holding(path: Path, blocking: bool = True) -> Iterator[None]:
+    """Hold a lock file. A thread may take it again, and the system frees it when a process dies."""
+    lock = FileLock(path, is_singleton=True)
+    with lock.acquire(blocking=blocking, poll_interval=0.01):
+        try:
+            yield
+        finally:
+            if lock.lock_counter == 1:
+                # Safe only while it is held: filelock makes a waiter that wins a removed file try again.
+                with suppress(OSError):
+                    path.unlink()
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Make `folder`, and keep the writers of other threads and processes out of it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with _holding(folder.resolve() / _FOLDER_LOCK):
+        yield
+
+
+def flush(path: Path) -> None:
+    """Wait until a file's bytes, or a folder's list of names, are on the disk."""
+    if not path.is_dir():
+        with path.open("rb+") as file:
+            os.fsync(file.fileno())
+        return
+    with suppress(OSError):  # Windows and some network file systems cannot flush a folder
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def remove_abandoned(folder: Path, pattern: str) -> None:
+    """Remove what killed writers left of the files that match. A living writer holds its draft's lock."""
+    stem = f".{pattern}.{'[0-9a-f]' * 32}"
+    for left in [*folder.glob(f"{stem}.tmp"), *folder.glob(f"{stem}.lock")]:
+        with suppress(OSError), _holding(left.with_suffix(".lock"), blocking=False):  # Timeout is an OSError
+            left.with_suffix(".tmp").unlink()
+
+
+@contextmanager
+def drafting(path: Path) -> Iterator[Path]:
+    """An empty file that takes the place of `path` when the block ends without an error.
+
+    A link is followed, and the permissions of an earlier file are kept.
+    """
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is a folder or a device. Name a file to write.")
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    short_name = path.name[:50]  # the draft's name must fit wherever the file's does
+    remove_abandoned(path.parent, glob.escape(short_name))
+    draft = path.with_name(f".{short_name}.{uuid.uuid4().hex}.tmp")
+    with _holding(draft.with_suffix(".lock")):
+        try:
+            draft.touch()
+            yield draft
+            flush(draft)
+            with suppress(OSError):  # there may be no earlier file, or no permissions on this file system
+                shutil.copymode(path, draft)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    flush(path.parent)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Write a file that appears under its name only when it is whole."""
+    with drafting(path) as draft, draft.open("wb") as file:
+        yield file
