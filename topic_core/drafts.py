@@ -13,28 +13,17 @@ from filelock import FileLock
 
 from topic_core.errors import InputError
 
-_FOLDER_LOCK = ".prosit-destm.lock"
-
-
-@contextmanager
-def _holding(path: Path, blocking: bool = True) -> Iterator[None]:
-    """Hold a lock file. A thread may take it again, and the system frees it when a process dies."""
-    lock = FileLock(path, is_singleton=True)
-    with lock.acquire(blocking=blocking, poll_interval=0.01):
-        try:
-            yield
-        finally:
-            if lock.lock_counter == 1:
-                # Safe only while it is held: filelock makes a waiter that wins a removed file try again.
-                with suppress(OSError):
-                    path.unlink()
+LOCK = ".prosit-destm.lock"
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Make `folder`, and keep the writers of other threads and processes out of it."""
+    """Make `folder`, and keep the writers of other threads and processes out of it.
+
+    A thread may take the lock again, and the system frees it when a process dies. Its empty file stays.
+    """
     folder.mkdir(parents=True, exist_ok=True)
-    with _holding(folder.resolve() / _FOLDER_LOCK):
+    with FileLock(folder.resolve() / LOCK, is_singleton=True).acquire(poll_interval=0.01):
         yield
 
 
@@ -56,8 +45,10 @@ def remove_abandoned(folder: Path, pattern: str) -> None:
     """Remove what killed writers left of the files that match. A living writer holds its draft's lock."""
     stem = f".{pattern}.{'[0-9a-f]' * 32}"
     for left in [*folder.glob(f"{stem}.tmp"), *folder.glob(f"{stem}.lock")]:
-        with suppress(OSError), _holding(left.with_suffix(".lock"), blocking=False):  # Timeout is an OSError
-            left.with_suffix(".tmp").unlink()
+        with suppress(OSError):  # Timeout is one
+            with FileLock(left.with_suffix(".lock"), timeout=0):
+                left.with_suffix(".tmp").unlink(missing_ok=True)
+            left.with_suffix(".lock").unlink()
 
 
 @contextmanager
@@ -73,16 +64,17 @@ def drafting(path: Path) -> Iterator[Path]:
     short_name = path.name[:50]  # the draft's name must fit wherever the file's does
     remove_abandoned(path.parent, glob.escape(short_name))
     draft = path.with_name(f".{short_name}.{uuid.uuid4().hex}.tmp")
-    with _holding(draft.with_suffix(".lock")):
-        try:
+    try:
+        with FileLock(draft.with_suffix(".lock")):
             draft.touch()
             yield draft
             flush(draft)
             with suppress(OSError):  # there may be no earlier file, or no permissions on this file system
                 shutil.copymode(path, draft)
             draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+    finally:
+        draft.unlink(missing_ok=True)
+        draft.with_suffix(".lock").unlink(missing_ok=True)
     flush(path.parent)
 
 

@@ -85,8 +85,8 @@ def save(folder: str | Path, kind: str, content: Mapping[str, Any], arrays: Mapp
     folder, name = Path(folder), f"arrays-{uuid.uuid4().hex[:12]}.npz"
     manifest = {"format_version": FORMAT_VERSION, "kind": kind, "written_by": __version__, "arrays": name}
     manifest |= {"checksum": _checksum(content), "content": content}
+    check_is_ours(folder)
     with locked(folder):
-        check_is_ours(folder)
         try:
             with replacing(folder / name) as file:
                 manifest["array_checksums"] = _write_arrays(file, arrays)

@@ -9,7 +9,7 @@ import pytest
 
 from topic_core import storage
 from topic_core.commands.publishing import publish
-from topic_core.drafts import locked, replacing
+from topic_core.drafts import LOCK, locked, replacing
 
 ROUNDS = 200
 THREADS = partial(ThreadPoolExecutor, 4)
@@ -40,7 +40,7 @@ def test_saves_and_loads_at_once_always_give_one_whole_model(pool, tmp_path):
             assert {job.result() for job in loads} <= {earlier, first, first + 1}
             assert [job.result() for job in saves] == [None, None]
             assert (earlier := load(tmp_path)) in (first, first + 1)
-            assert len(list(tmp_path.iterdir())) == 2
+            assert len({*tmp_path.iterdir()} - {tmp_path / LOCK}) == 2
 
 
 def test_a_load_that_a_save_overtakes_gets_the_new_model(tmp_path, monkeypatch):
@@ -63,7 +63,7 @@ def add_ones(folder):
 
 
 @pytest.mark.parametrize("pool", POOLS)
-def test_the_lock_admits_one_writer_though_its_file_comes_and_goes(pool, tmp_path):
+def test_the_lock_admits_one_writer_who_may_take_it_twice(pool, tmp_path):
     (tmp_path / "count").write_text("0")
     with pool() as workers:
         list(workers.map(add_ones, [tmp_path] * 4))

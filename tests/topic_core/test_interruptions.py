@@ -1,4 +1,7 @@
-"""A kill, a Ctrl-C or a full disk at each step of every writer. A step is a call that touches the disk."""
+"""A kill, a Ctrl-C or a full disk at each step of every writer.
+
+A step is a call that touches the disk, other than those inside the lock library.
+"""
 
 import errno
 import itertools
@@ -11,6 +14,7 @@ import warnings
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from traceback import walk_stack
 from typing import NamedTuple
 
 import numpy as np
@@ -100,10 +104,10 @@ def quick_disk(monkeypatch):
 @contextmanager
 def before_each_step(action):
     def watch(frame, event, function):
-        in_lock = frame.f_globals["__name__"].startswith("filelock")
-        if event == "c_call" and function.__name__ in CALLS and not in_lock:
-            on_disk = not isinstance(function.__self__, str | bytes)  # str has a `replace` too
-            if on_disk:
+        if event == "c_call" and function.__name__ in CALLS:
+            on_disk = not isinstance(function.__self__, str | bytes)  # these have a `replace` too
+            in_lock = any("filelock" in caller.f_code.co_filename for caller, _ in walk_stack(frame))
+            if on_disk and not in_lock:
                 action()
 
     sys.setprofile(watch)

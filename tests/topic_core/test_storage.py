@@ -31,7 +31,7 @@ def test_a_save_replaces_the_earlier_one_and_leaves_other_files(tmp_path):
     save(tmp_path, 1)
     save(tmp_path, 2)
     assert saved_number(tmp_path) == 2
-    assert len(list(tmp_path.iterdir())) == 4
+    assert len(list(tmp_path.glob("[!.]*"))) == 4
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from prosit_jax import ProSiT
 from tests.complaints import SIZES, THEMES, complaints, hashed
 from tests.tiny_bert import write_checkpoint
 from topic_core.commands import fitting
+from topic_core.drafts import LOCK
 from topic_core.encoders import pretrained
 from topic_core.estimator.base import TopicModel
 
@@ -134,7 +135,7 @@ def test_overwrite_removes_results_of_the_earlier_run_and_nothing_else(run, save
     err = run("prosit fit in.csv --embeddings x.npy --out saved --overwrite --topics 3").err
     assert len(pd.read_csv(saved / "topics.csv")) == 3
     kept = {"topics.csv", "documents.csv", "report.html", "input.arrow", "model", "notes.txt"}
-    assert {path.name for path in saved.iterdir()} == kept
+    assert {path.name for path in saved.iterdir()} - {LOCK} == kept
     assert "Removed the earlier trends.csv, groups.csv" in err
 
 

@@ -79,7 +79,7 @@ def test_reduce_in_place_keeps_tables_and_model_in_step(run, program, saved, fol
 def test_a_model_saved_from_python_can_be_edited(run, saved, no_report):
     shutil.copytree(saved / "model", "bare")
     run("prosit rename bare 0=Post --overwrite")
-    assert len(list(Path("bare").iterdir())) == 2
+    assert len(list(Path("bare").glob("[!.]*"))) == 2
     run("prosit reduce bare --topics 4 --out full")
     assert pd.read_csv("full/topics.csv").name[0] == "Post"
     assert pd.read_csv("full/documents.csv").columns.tolist() == ["row", "topic", "probability", "text"]
