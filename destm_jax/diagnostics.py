@@ -6,14 +6,22 @@ import numpy as np
 
 from topic_core.errors import InputError
 
-WINDOW = 10
-GAIN = 0.005  # nats per token
-
 
 def rhat(draws: Any) -> float:
     """Split R-hat of (chains, draws): near 1 if all the half-chains agree, above 1.1 if they plainly do not.
 
-    One chain is compared with itself. A quantity that never varies gets 1.
+    With half-chains of n draws, R-hat = √((n − 1) / n + B / W). W is the mean of their variances, and B the
+    variance of their means (Gelman et al., Bayesian Data Analysis, section 11.4). This runs on the host.
+
+    Args:
+        draws: (chains, draws), or one chain, which is compared with itself.
+
+    Returns:
+        R-hat. A quantity that never varies gets 1.
+
+    Example:
+        >>> round(destm_jax.rhat([[1, 2, 1, 2], [5, 6, 5, 6]]), 2)
+        3.34
     """
     draws = np.atleast_2d(np.asarray(draws, np.float64))
     half = draws.shape[1] // 2
@@ -24,11 +32,3 @@ def rhat(draws: Any) -> float:
     if within == 0:
         return 1.0 if between == 0 else np.inf
     return float(np.sqrt((half - 1) / half + between / within))
-
-
-def has_levelled(log_likelihoods: np.ndarray) -> bool:
-    """Whether the last `WINDOW` sweeps gained less than `GAIN` on the `WINDOW` before them."""
-    if len(log_likelihoods) < 2 * WINDOW:
-        return False
-    earlier, later = log_likelihoods[-2 * WINDOW :].reshape(2, WINDOW).mean(1)
-    return bool(later - earlier < GAIN)

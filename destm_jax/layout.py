@@ -1,12 +1,13 @@
 """Texts laid out for the sampler: blocks of like length, a text to a lane."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from jax.sharding import Mesh
 
-from destm_jax.kernels.data import Data, Group, stride
+from destm_jax.kernels.data import Data, Group, Links, stride
 from topic_core.errors import InputError, check_number
 from topic_core.kernels.blocks import ceil_div, padded, power_of_two
 from topic_core.kernels.mesh import device_count, device_memory, on_cpu, place
@@ -31,8 +32,8 @@ def _by_length(lengths: np.ndarray) -> Iterator[np.ndarray]:
         rows = rows[count:]
 
 
-def _lay_out(
-    rows: np.ndarray, tokens: np.ndarray, offsets: np.ndarray, links: Any, block_size: int, n_devices: int
+def _group(
+    rows: np.ndarray, tokens: np.ndarray, offsets: np.ndarray, block_size: int, n_devices: int
 ) -> Group:
     lengths = offsets[rows + 1] - offsets[rows]
     step = stride(int(lengths.max()))
@@ -49,12 +50,11 @@ def _lay_out(
         by_lane = stacked.reshape(n_blocks, -1, *values.shape[1:]).swapaxes(0, 1)
         return np.ascontiguousarray(np.moveaxis(padded(by_lane, lanes, fill), 0, -1))
 
-    linked = [None, None] if links is None else [blocks(part[rows]) for part in links]
     texts = blocks(rows.astype(np.int32), len(offsets) - 1)
-    return Group(texts, blocks(lengths.astype(np.int32)), blocks(words), *linked)
+    return Group(texts, blocks(lengths.astype(np.int32)), blocks(words), None, None)
 
 
-def _links(neighbours: Any, n_texts: int) -> tuple[np.ndarray, np.ndarray]:
+def _links(neighbours: Any, n_texts: int) -> Links:
     ids, weights = np.asarray(neighbours[0], np.int32), np.asarray(neighbours[1], np.float32)
     if ids.ndim != 2 or ids.shape != weights.shape or len(ids) != n_texts or not ids.size:
         raise InputError(
@@ -62,7 +62,28 @@ def _links(neighbours: Any, n_texts: int) -> tuple[np.ndarray, np.ndarray]:
         )
     if ids.min() < 0 or ids.max() >= n_texts or not np.isfinite(weights).all():
         raise InputError(f"neighbours must be rows from 0 to {n_texts - 1}, with finite weights.")
-    return ids, np.where(ids == np.arange(n_texts)[:, None], 0, np.maximum(weights, 0))
+    return Links(ids, weights)
+
+
+def lay_out(texts: Any, n_words: int | None, block_size: int | None, mesh: Mesh | None) -> Data:
+    """The texts alone, in NumPy arrays. They are lists of word ids, or have `tokens` and `offsets`."""
+    if not len(texts):
+        raise InputError("At least one text is needed.")
+    if hasattr(texts, "offsets"):
+        tokens, offsets = texts.tokens, texts.offsets
+    else:
+        tokens = np.array([word for text in texts for word in text])
+        offsets = np.cumsum([0, *map(len, texts)])
+    if len(tokens) and (tokens.dtype.kind not in "iu" or tokens.min() < 0):
+        raise InputError("Each text must be a list of word ids: whole numbers from 0.")
+    least = int(tokens.max(initial=0)) + 1
+    n_words = least if n_words is None else n_words
+    block_size = default_block_size(len(texts), mesh) if block_size is None else block_size
+    check_number("n_words", n_words, least, whole=True)
+    check_number("block_size", block_size, 1, whole=True)
+    layout = tokens, offsets, block_size, device_count(mesh)
+    groups = tuple(_group(rows, *layout) for rows in _by_length(np.diff(offsets)))
+    return Data(groups, None, len(texts), int(n_words), mesh)
 
 
 def prepare(
@@ -74,7 +95,7 @@ def prepare(
     block_size: int | None = None,
     mesh: Mesh | None = None,
 ) -> Data:
-    """Lay out a corpus once, for any number of runs.
+    """Lay out a corpus once, for any number of runs. This runs on the host.
 
     Args:
         texts: Each text's word ids, from 0.
@@ -83,27 +104,22 @@ def prepare(
         n_words: V. By default, the largest id plus 1.
         block_size: Texts that draw at once. 1 gives the sequential sampler.
         mesh: Devices that share each block.
+
+    Returns:
+        What `init`, `step` and `sample` read.
+
+    Example:
+        >>> data = destm_jax.prepare([[0, 1, 0], [2, 3]], vectors=np.eye(2))
+        >>> data.n_texts, data.n_words
+        (2, 4)
     """
     if (vectors is None) == (neighbours is None):
         raise InputError("Pass either vectors, for the paper method, or neighbours, for the guided one.")
-    if not len(texts):
-        raise InputError("At least one text is needed.")
-    if hasattr(texts, "offsets"):
-        tokens, offsets = texts.tokens, texts.offsets  # type: ignore[union-attr]
+    data = lay_out(texts, n_words, block_size, mesh)
+    if neighbours is not None:
+        data = data.with_links(_links(neighbours, data.n_texts))
     else:
-        tokens = np.array([word for text in texts for word in text])
-        offsets = np.cumsum([0, *map(len, texts)])
-    if len(tokens) and (tokens.dtype.kind not in "iu" or tokens.min() < 0):
-        raise InputError("Each text must be a list of word ids: whole numbers from 0.")
-    n_texts, least = len(texts), int(tokens.max(initial=0)) + 1
-    n_words = least if n_words is None else n_words
-    block_size = default_block_size(n_texts, mesh) if block_size is None else block_size
-    check_number("n_words", n_words, least, whole=True)
-    check_number("block_size", block_size, 1, whole=True)
-    links = None if neighbours is None else _links(neighbours, n_texts)
-    if vectors is not None:
-        vectors = directions_of(as_vectors(vectors, n_texts), np.arange(n_texts))
-    layout = tokens, offsets, links, block_size, device_count(mesh)
-    groups = tuple(_lay_out(rows, *layout) for rows in _by_length(np.diff(offsets)))
-    data = Data(groups, vectors, n_texts, int(n_words), mesh)
+        data = replace(
+            data, vectors=directions_of(as_vectors(vectors, data.n_texts), np.arange(data.n_texts))
+        )
     return place(data, mesh, data.specs)

@@ -7,16 +7,18 @@ import numpy as np
 
 from destm_jax.kernels.unseen import fold_in
 from topic_core.kernels.blocks import bucket, padded
+from topic_core.kernels.neighbours import Neighbours
 from topic_core.model.documents import Documents
+from topic_core.search import SAME
 from topic_core.text.corpus import Corpus
 
-_CELLS = 1 << 24  # tokens × topics in one fold-in
+_MOST_ENTRIES = 1 << 24  # tokens × topics in one fold-in
 
 
 def folded(corpus: Corpus, components: np.ndarray, prior: np.ndarray) -> np.ndarray:
     """`fold_in` from the host, in chunks that fit in memory."""
     shares, word_given_topic = np.empty_like(prior), padded(components.T, bucket(components.shape[1]))
-    chunks = (corpus.offsets[:-1] + np.arange(len(corpus))) * prior.shape[1] // _CELLS
+    chunks = (corpus.offsets[:-1] + np.arange(len(corpus))) * prior.shape[1] // _MOST_ENTRIES
     for start, stop in pairwise([0, *np.flatnonzero(np.diff(chunks)) + 1, len(corpus)]):
         words, size = corpus.tokens[corpus.offsets[start] : corpus.offsets[stop]], bucket(stop - start)
         texts = (
@@ -28,14 +30,17 @@ def folded(corpus: Corpus, components: np.ndarray, prior: np.ndarray) -> np.ndar
     return shares
 
 
-def fitted_rows(documents: Documents, corpus: Corpus, points: np.ndarray) -> np.ndarray:
-    """For each new text, a fitted row at the given point that has the same tokens, or −1."""
+def fitted_rows(documents: Documents, corpus: Corpus, found: Neighbours) -> np.ndarray:
+    """For each new text, a fitted row that has the same vector and the same tokens, or −1."""
 
     def key(of: Corpus, row: Any, point: Any) -> tuple[int, bytes]:
         return point, of.tokens[of.offsets[row] : of.offsets[row + 1]].tobytes()
 
-    rows, matched = np.full(len(corpus), -1), np.flatnonzero(points >= 0)
-    there = np.flatnonzero(np.isin(documents.places, points[matched]))
-    known = {key(documents.corpus, row, documents.places[row]): row for row in there}
-    rows[matched] = [known.get(key(corpus, row, points[row]), -1) for row in matched]
+    texts, ranks = np.nonzero(np.asarray(found.chords) <= SAME)
+    points = np.asarray(found.ids)[texts, ranks]
+    there = np.flatnonzero(np.isin(documents.point_of_row, points))
+    known = {key(documents.corpus, row, documents.point_of_row[row]): row for row in there}
+    rows = np.full(len(corpus), -1)
+    for text, point in zip(texts[::-1], points[::-1], strict=True):  # so that the nearest has the last word
+        rows[text] = known.get(key(corpus, text, point), rows[text])
     return rows

@@ -1,4 +1,4 @@
-"""The host's side of the sampler: chunks of sweeps, when to stop, and a retry with more room on overflow."""
+"""The host's side of the sampler: chunks of sweeps, when to stop, and a retry with more slots on overflow."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -9,18 +9,16 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from destm_jax.checkpoints import Checkpoints
-from destm_jax.diagnostics import WINDOW, has_levelled
+from destm_jax.checkpoints import Checkpoints, Keeping
 from destm_jax.kernels.chain import Chain, Estimates, advance, begin
 from destm_jax.kernels.data import Data
+from destm_jax.kernels.draws import Draws
 from destm_jax.kernels.state import Design, Priors
+from destm_jax.kernels.stopping import KEPT, WINDOW, burn_in_of
 from destm_jax.kernels.sweep import Info
 from topic_core.kernels.blocks import ceil_div, padded
 from topic_core.kernels.mesh import device_memory, fetch, place
 from topic_core.progress import bar
-
-MOST_BURN_IN = 300
-KEPT = 40
 
 
 class Plan(NamedTuple):
@@ -43,8 +41,7 @@ class Schedule(NamedTuple):
     def given(self, log_likelihoods: np.ndarray) -> tuple[int, int]:
         if self.burn_in is not None and self.n_sweeps is not None:
             return self.burn_in, self.n_sweeps
-        ends = range(WINDOW, min(len(log_likelihoods), MOST_BURN_IN) + 1, WINDOW)
-        burn_in = next((end for end in ends if has_levelled(log_likelihoods[:end])), MOST_BURN_IN)
+        burn_in = int(burn_in_of(log_likelihoods, len(log_likelihoods)))
         return burn_in, burn_in + KEPT
 
 
@@ -58,7 +55,7 @@ class Run(NamedTuple):
     burn_in: int
 
 
-def room_for_restaurants(alpha: float, n_texts: int) -> int:
+def restaurant_capacity(alpha: float, n_texts: int) -> int:
     """The prior's expected number and four standard deviations."""
     expected = 1 + alpha * math.log1p(n_texts / max(alpha, 1e-9))
     return 16 * ceil_div(int(expected + 4 * math.sqrt(expected)), 16) - 1
@@ -81,28 +78,30 @@ def _begin(plans: Plan, data: Data, design: Design, learn_priors: bool) -> Chain
     return _each(one, plans)
 
 
-@partial(jax.jit, static_argnames="design")
+@partial(jax.jit, static_argnames=("design", "draws"))
 def _advance(
-    chains: Chain, data: Data, design: Design, count: int, burn_ins: Any, stops: Any
+    chains: Chain, data: Data, design: Design, draws: Draws, count: int, burn_ins: Any, stops: Any
 ) -> tuple[Chain, Info]:
     def one(chain: Chain, burn_in: jax.Array, stop: jax.Array) -> tuple[Chain, Info]:
-        following, trace = advance(chain, data, design, WINDOW, count, burn_in)
+        following, trace = advance(chain, data, design, WINDOW, count, burn_in, draws)
         return jax.tree.map(partial(jnp.where, chain.n_sweeps < stop), following, chain), trace
 
     return _each(one, chains, burn_ins, stops)
 
 
-def _stacked(plans: Sequence[Plan], room: int) -> Plan:
+def _stacked(plans: Sequence[Plan], max_topics: int) -> Plan:
     def typed(plan: Plan) -> Plan:
-        guide = None if plan.guide is None else padded(plan.guide.T, room).T
+        guide = None if plan.guide is None else padded(plan.guide.T, max_topics).T
         numbers = np.int32(plan.n_topics), np.uint32(plan.seed), np.int32(plan.chain)
         return Plan(Priors(*np.float32(plan.priors)), *numbers, plan.labels, guide)  # type: ignore[arg-type,misc]
 
     return jax.tree.map(lambda *parts: np.stack(parts), *map(typed, plans))
 
 
-def _with_room(attempt: Callable[[Design], tuple[Chain, Any]], design: Design) -> tuple[Chain, Any, Design]:
-    """The draws do not depend on the number of slots, so a retry is the run that more room gives."""
+def _with_capacity(
+    attempt: Callable[[Design], tuple[Chain, Any]], design: Design
+) -> tuple[Chain, Any, Design]:
+    """The draws do not depend on the number of slots, so a retry is the run that more slots give."""
     while True:
         chains, other = attempt(design)
         if not fetch(chains.state.overflow).any():
@@ -111,12 +110,18 @@ def _with_room(attempt: Callable[[Design], tuple[Chain, Any]], design: Design) -
 
 
 def _run_batch(
-    data: Data, plans: Plan, design: Design, schedule: Schedule, learn_priors: bool, kept: Checkpoints | None
+    data: Data,
+    plans: Plan,
+    design: Design,
+    draws: Draws,
+    schedule: Schedule,
+    learn_priors: bool,
+    kept: Checkpoints | None,
 ) -> Iterator[Run]:
     def start(design: Design) -> tuple[Chain, None]:
         return _begin(place(plans, data.mesh), data, design, learn_priors), None
 
-    chains, _, design = _with_room(start, design)
+    chains, _, design = _with_capacity(start, design)
     traces = Info._make(np.zeros((np.size(plans.seed), 0), np.int32) for _ in Info._fields)
     if kept is not None:
         chains, traces, design = kept.resume(chains, traces, design)
@@ -125,12 +130,12 @@ def _run_batch(
         return np.array([schedule.given(trace) for trace in np.asarray(traces.log_likelihood)], np.int32).T
 
     def chunk(design: Design) -> tuple[Chain, Info]:
-        return _advance(chains, data, design, count, *limits())
+        return _advance(chains, data, design, draws, count, *limits())
 
     done = traces.log_likelihood.shape[1]
     with bar("Sampling", int(limits().max()), done) as tick:
         while count := min(WINDOW, int(limits().max()) - done):
-            chains, trace, design = _with_room(chunk, design)
+            chains, trace, design = _with_capacity(chunk, design)
             traces = Info._make(
                 (np.hstack([old, new[:, :count]]) for old, new in zip(traces, fetch(trace), strict=True))
             )
@@ -148,23 +153,26 @@ def run_all(
     data: Data,
     plans: Sequence[Plan],
     members: int | None,
+    draws: Draws,
     schedule: Schedule,
     learn_priors: bool,
-    checkpoint: tuple[Any, int] | None = None,
+    keeping: Keeping | None = None,
 ) -> Iterator[Run]:
     """A run for each plan, vmapped in equal batches that fit in memory, so that one program serves all."""
-    room, alpha = max(plan.n_topics for plan in plans), max(plan.priors.alpha for plan in plans)
-    design = Design(room, members, room_for_restaurants(alpha * (data.vectors is not None), data.n_texts))
-    n_cells = room * (8 * data.n_texts + 2 * data.n_words) + 3 * sum(
+    max_topics, alpha = max(plan.n_topics for plan in plans), max(plan.priors.alpha for plan in plans)
+    design = Design(
+        max_topics, members, restaurant_capacity(alpha * (data.vectors is not None), data.n_texts)
+    )
+    n_entries = max_topics * (8 * data.n_texts + 2 * data.n_words) + 3 * sum(
         group.words.size for group in data.groups
     )
-    n_batches = ceil_div(len(plans), max(1, device_memory(data.mesh) // (16 * n_cells)))
+    n_batches = ceil_div(len(plans), max(1, device_memory(data.mesh) // (16 * n_entries)))
     size = ceil_div(len(plans), n_batches)
     for start in range(0, len(plans), size):
         batch = plans[start : start + size]
-        stacked = _stacked([*batch, *[batch[-1]] * (size - len(batch))], room)
+        stacked = _stacked([*batch, *[batch[-1]] * (size - len(batch))], max_topics)
         kept = None
-        if checkpoint is not None:
+        if keeping is not None:
             settings = stacked, members, schedule.burn_in, learn_priors
-            kept = Checkpoints.of(*checkpoint, start, schedule.n_sweeps, data, settings)
-        yield from list(_run_batch(data, stacked, design, schedule, learn_priors, kept))[: len(batch)]
+            kept = Checkpoints.of(keeping, start, schedule.n_sweeps, data, settings)
+        yield from list(_run_batch(data, stacked, design, draws, schedule, learn_priors, kept))[: len(batch)]

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from experiments.writing import write_whole
 from topic_core import __version__
-from topic_core.storage import replacing
 
 
 def fingerprint(value: Any) -> str:
@@ -30,8 +30,7 @@ class Cells:
         except (FileNotFoundError, ValueError):
             start = time.process_time()
         content = json.dumps({"settings": settings, "result": compute()})
-        with replacing(file) as draft:
-            draft.write(content.encode())
+        write_whole(file, content.encode())
         shown = " ".join(f"{name}={value}" for name, value in settings.items())
         print(f"{shown}: {time.process_time() - start:.1f} CPU s", file=sys.stderr)
         return json.loads(content)["result"]  # so that a first run and a resumed one see the same types

@@ -11,12 +11,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from topic_core import InputError, embed
-from topic_core.cache import cache_folder
-from topic_core.storage import replacing
-from topic_core.text.texts import as_texts
-from topic_core.text.vocabulary import WordOptions
+from experiments.writing import write_whole
+from topic_core import InputError, cache_folder, embed, tokenize
 
 _GITHUB = "https://raw.githubusercontent.com"
 _STTM = f"{_GITHUB}/qiang2100/STTM/5573ed45095c162591f5d82e58e60bb8fd93ed08/dataset"
@@ -28,6 +26,11 @@ _LABEL_FILES = {
     "SearchSnippets": "SearchSnippets_label.txt",
     "StackOverflow": "StackOverflow_label.txt",
     "Pascal_Flickr": "Pascal_Flickr_LABEL.txt",
+}
+_TABLES = {
+    "StackOverflowRaw": "stackoverflow_raw.tsv.gz",
+    "Reddit": "reddit_titles.tsv.gz",
+    "HWU64": "hwu64.tsv.gz",
 }
 LABELLED = tuple(_LABEL_FILES)
 # File name: (folder at the source, SHA-256).
@@ -53,6 +56,8 @@ _BY_HAND = {
     "reuters.zip": "NLTK's `reuters` package (Reuters-21578, ApteMod)",
     "stackoverflow_raw.tsv.gz": "GitHub jacoxu/StackOverflow, as the columns text and label",
     "reddit_titles.tsv.gz": "GitHub umbrae/reddit-top-2.5-million, as the columns text, label and date",
+    "hwu64.tsv.gz": "HWU64 from GitHub jianguoz/Few-Shot-Intent-Detection, shuffled, as text and label",
+    "clothing_reviews.csv.gz": "Women's E-Commerce Clothing Reviews, as text, rating, age and department",
     "wikipedia_sample.txt.gz": "any English Wikipedia text, an article a line",
     "glove_50d_25k.bin": "any word vectors in word2vec's binary format",
 }
@@ -78,8 +83,7 @@ def path(name: str) -> Path:
             raise InputError(f"Could not download {source}/{name} ({error}). Set TOPIC_DATA_DIR.") from None
         if hashlib.sha256(content).hexdigest() != checksum:
             raise InputError(f"{source}/{name} does not match its SHA-256 checksum.")
-        with replacing(target) as file:
-            file.write(content)
+        write_whole(target, content)
     return target
 
 
@@ -119,14 +123,19 @@ class Dataset:
         return self.take(np.sort(np.random.default_rng(seed).permutation(len(self.texts))[:size]))
 
 
+def word_ids(documents: list[list[str]]) -> list[list[int]]:
+    """Each word's place in the sorted vocabulary."""
+    ids = {word: at for at, word in enumerate(sorted({word for words in documents for word in words}))}
+    return [[ids[word] for word in words] for words in documents]
+
+
 def clean_tokens(dataset: Dataset, min_count: int = 1, max_words: int | None = None) -> list[list[str]]:
     """Each text's words, less rare ones and, in raw text, English stop words. Some lists may be empty."""
-    options = WordOptions(min_count=min_count, max_words=max_words)
-    return [list(words) for words in options.learn(as_texts(dataset.documents))[1]]
+    return tokenize(dataset.documents, min_count=min_count, max_words=max_words)
 
 
 def load(name: str) -> Dataset:
-    """One of `LABELLED`, or Wiki20K, Reuters, TagMyNews, StackOverflowRaw or Reddit."""
+    """One of `LABELLED`, or Wiki20K, Reuters, TagMyNews, StackOverflowRaw, Reddit, HWU64 or Clothing."""
     if name in LABELLED:
         return Dataset(name, lines(f"{name}.txt"), np.array(lines(_LABEL_FILES[name])))
     if name == "Wiki20K":
@@ -136,9 +145,13 @@ def load(name: str) -> Dataset:
             files = sorted(file for file in archive.namelist() if file.rpartition("/")[2].isdigit())
             texts = [" ".join(archive.read(file).decode("latin-1").split()) for file in files]
         return Dataset(name, texts, tokenised=False)
+    if name == "Clothing":
+        frame = pd.read_csv(path("clothing_reviews.csv.gz"), keep_default_na=False)
+        return Dataset(name, frame.text.tolist(), frame.department.to_numpy(str), tokenised=False)
     if name == "TagMyNews":
         rows = [line.split("\t")[::2] for line in lines("tagmynews.tsv")]
     else:
-        file = {"StackOverflowRaw": "stackoverflow_raw.tsv.gz", "Reddit": "reddit_titles.tsv.gz"}[name]
-        rows = list(csv.reader(lines(file), delimiter="\t"))[1:]
+        rows = list(csv.reader(lines(_TABLES[name]), delimiter="\t"))[1:]
+    if name == "HWU64":  # every figure is of its first 5,000 rows
+        rows = rows[:5000]
     return Dataset(name, [row[0] for row in rows], np.array([row[1] for row in rows]), tokenised=False)

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from experiments.cells import Cells
 from experiments.corpora import NotSupplied
-from topic_core.cache import cache_folder
+from topic_core import cache_folder
 
 
 class Run:

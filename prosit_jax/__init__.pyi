@@ -1,3 +1,4 @@
+from prosit_jax import refined as refined
 from prosit_jax.estimator import ProSiT as ProSiT
 from prosit_jax.kernels.descriptors import (
     Presence as Presence,
@@ -21,9 +22,14 @@ from prosit_jax.kernels.refined import (
     Refinement as Refinement,
     link as link,
     project as project,
-    settle as settle,
     smooth as smooth,
 )
+from prosit_jax.kernels.settling import settle as settle
 from prosit_jax.levels import Level as Level
 from topic_core.kernels.merging import cut as cut, merge_tree as merge_tree
-from topic_core.kernels.neighbours import Neighbours as Neighbours, Tile as Tile, nearest as nearest
+from topic_core.kernels.neighbours import (
+    Neighbours as Neighbours,
+    Tile as Tile,
+    nearest as nearest,
+    tile_for as tile_for,
+)

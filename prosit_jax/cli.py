@@ -18,6 +18,15 @@ _PROGRAM = Program(
         Setting("min_topics", int, "The fewest topics to choose; 4."),
         Setting("max_topics", int, "The most topics to choose; 200, paper 50."),
         Setting("temperature", float, "Divides the cosines in the paper method's shares; 1."),
+        Setting("overlap", float, "The weight of shared words in the refined method's links; 0.6.", True),
+        Setting("smoothing_steps", int, "Steps of smoothing along the links; 12.", True),
+        Setting("lloyd_steps", int, "Steps by the smoothed vectors alone, before settling; 0.", True),
+        Setting("settling_steps", int, "Steps in which each text takes its best topic; 5.", True),
+        Setting("smoothed", float, "In settling, the weight of a text's smoothed vector; 5.", True),
+        Setting("own", float, "In settling, the weight of its own vector; 10.", True),
+        Setting("votes", float, "In settling, the weight of its neighbours' topics; 2.", True),
+        Setting("words", float, "In settling, the weight of its words; 1.", True),
+        Setting("ladder", int, "0 starts the merges from sampled texts, not from a rung; 1.", True),
     ),
 )
 

@@ -1,8 +1,6 @@
-"""The host's side of the ladder: padding, chunks of a grid, and a retry with more room on overflow."""
+"""The host's side of the ladder: padding, chunks of a grid, and a retry with more capacity on overflow."""
 
 from collections.abc import Sequence
-from functools import cache
-from importlib.metadata import version
 from typing import Any, NamedTuple
 
 import jax
@@ -13,14 +11,14 @@ from jax.sharding import Mesh
 from prosit_jax.kernels.ladder import Capacity, Ladder, State, advance, climb
 from topic_core.errors import InputError
 from topic_core.kernels.blocks import bucket, padded
-from topic_core.kernels.mesh import device_memory, fetch, on_cpu, place
+from topic_core.kernels.compiling import quick_jit
+from topic_core.kernels.mesh import device_memory, fetch, place
 from topic_core.kernels.neighbours import NONE, Shortlist, Tile
 from topic_core.search import Index
 from topic_core.vectors import directions_of
 
 MAX_LISTED = 1 << 27  # points × the largest group
-_SMALL = 1 << 19  # points × dimensions
-_EXACT_ANYWAY = 8192  # so few points fill no more cells than a query probes
+_EXACT_ANYWAY = 8192  # so few points fill no more inverted lists than a query probes
 
 
 class Rung(NamedTuple):
@@ -29,14 +27,14 @@ class Rung(NamedTuple):
     centroids: Any  # None for a rung too large to keep
 
 
-def _room_for(needed: int, n_points: int, alpha: float) -> int:
-    room = bucket(needed, 16)
-    if room * n_points > MAX_LISTED:
+def group_capacity(needed: int, n_points: int, alpha: float) -> int:
+    capacity = bucket(needed, 16)
+    if capacity * n_points > MAX_LISTED:
         raise InputError(
             f"alpha={alpha:g} puts {needed - 1:,} of {n_points:,} points in one group, and groups that large "
             f"are past the limit of {MAX_LISTED:,} listed points in all. Use a smaller alpha."
         )
-    return room
+    return capacity
 
 
 def _climb_grid(
@@ -53,17 +51,6 @@ def _climb_grid(
     )(alphas)
 
 
-@cache
-def _compiled(is_small: bool | None) -> Any:
-    """On a CPU, optimising the machine code can take longer than the climb. None is for an accelerator."""
-    options: dict[str, Any] = (
-        {} if is_small is None else {"xla_backend_optimization_level": int(not is_small)}
-    )
-    if is_small and version("jaxlib").startswith("0.10."):  # later releases lack this quicker generator
-        options["xla_cpu_use_fusion_emitters"] = False
-    return jax.jit(_climb_grid, static_argnames=("capacity", "mesh"), compiler_options=options)
-
-
 def climb_all(
     points: np.ndarray,
     alphas: Sequence[float],
@@ -75,7 +62,7 @@ def climb_all(
     """The rungs for each α. Cells that overflow climb again together, to share the first search."""
     size = bucket(len(points))
     placed, mask = place((padded(points, size), np.arange(size) < len(points)), mesh)
-    climb_grid = _compiled(size * points.shape[1] <= _SMALL if on_cpu(mesh) else None)
+    climb_grid = quick_jit(_climb_grid, ("capacity", "mesh"), mesh, size * points.shape[1])
     done: dict[float, list[Rung]] = {}
     waiting = {capacity._replace(rungs=capacity.rungs + first - 1): list(alphas)}
     while waiting:
@@ -88,7 +75,7 @@ def climb_all(
             )
             for alpha, ladder in zip(chunk, map(Ladder._make, zip(*ladders, strict=True)), strict=True):
                 if ladder.group_needed > capacity.group:
-                    group = _room_for(int(ladders.group_needed.max()), len(points), max(chunk))
+                    group = group_capacity(int(ladders.group_needed.max()), len(points), max(chunk))
                     waiting.setdefault(capacity._replace(group=group), []).append(alpha)
                 elif ladder.overflow:
                     waiting.setdefault(capacity._replace(rungs=4 * capacity.rungs), []).append(alpha)
@@ -118,9 +105,9 @@ def _approximate_rung(
         bucket(len(points)),
         Capacity().group,
     )
-    index = Index(directions, mesh, tile).with_cells()
+    index = Index(directions, mesh, tile).with_lists()
     while ((found := index.query(directions, group)).cosines[:, -1] > 1 - alpha / iteration).any():
-        group = _room_for(4 * group, len(points), alpha)
+        group = group_capacity(4 * group, len(points), alpha)
     nearby = Shortlist(padded(found.ids, size), padded(np.maximum(found.cosines, NONE), size, NONE))
     state = State(
         padded(points, size), padded(directions, size), jnp.int32(len(points)), nearby, jnp.int32(iteration)
@@ -132,7 +119,7 @@ def _approximate_rung(
 def climb_approximately(
     points: np.ndarray, alpha: float, min_topics: int, capacity: Capacity, mesh: Mesh | None
 ) -> list[Rung]:
-    """The same steps, with shortlists from the search by cells while the rungs are large."""
+    """The same steps, with shortlists from the approximate search while the rungs are large."""
     rungs: list[Rung] = []
     while len(points) > max(_EXACT_ANYWAY, 4 * capacity.topics):
         points = _approximate_rung(points, alpha, len(rungs) + 1, capacity.tile, mesh)

@@ -1,6 +1,6 @@
 """The descriptor kernels, called from the host on fitted documents."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from weakref import WeakKeyDictionary
 
@@ -13,8 +13,7 @@ from topic_core.kernels.blocks import bucket, padded, power_of_two
 from topic_core.model.documents import Documents
 from topic_core.model.topics import Words, rank_words
 
-BETA = {"refined": 0.5, "paper": 0.1}
-_CELLS = 1 << 25  # topics × words × values of β in one call
+_MOST_ENTRIES = 1 << 25  # topics × words × values of β in one call
 _presences: WeakKeyDictionary[Documents, Presence] = WeakKeyDictionary()
 
 
@@ -37,7 +36,7 @@ def _gains(
     return samples, jax.vmap(information_gain)(samples)
 
 
-def _paper_scores(sample: Sample, gains: np.ndarray) -> tuple[np.ndarray, ...]:
+def summed_gains(sample: Sample, gains: np.ndarray) -> tuple[np.ndarray, ...]:
     """A word has one score, and belongs first to the topic with most holders; in a tie, to the smaller."""
     score = np.broadcast_to(gains.sum(0, dtype=np.float64).round(6), gains.shape)
     standing = np.argsort(np.argsort(sample.holders, axis=0, kind="stable"), axis=0) + 1
@@ -45,7 +44,7 @@ def _paper_scores(sample: Sample, gains: np.ndarray) -> tuple[np.ndarray, ...]:
     return np.where(standing == len(gains), score, 0), standing, np.where(standing > 0, score, 0)
 
 
-def _refined_scores(sample: Sample, gains: np.ndarray) -> tuple[np.ndarray, ...]:
+def own_gains(sample: Sample, gains: np.ndarray) -> tuple[np.ndarray, ...]:
     """A word has a score for each topic in which it is more frequent than outside."""
     holders, sizes = np.asarray(sample.holders, np.int64), np.asarray(sample.sizes, np.int64)
     score = np.where(holders * sizes.sum() > holders.sum(0) * sizes[:, None], gains, 0)
@@ -53,7 +52,11 @@ def _refined_scores(sample: Sample, gains: np.ndarray) -> tuple[np.ndarray, ...]
 
 
 def describe(
-    documents: Documents, labels: np.ndarray, chords: np.ndarray, betas: Sequence[float], method: str
+    documents: Documents,
+    labels: np.ndarray,
+    chords: np.ndarray,
+    betas: Sequence[float],
+    rule: Callable[[Sample, np.ndarray], tuple[np.ndarray, ...]],
 ) -> list[Words]:
     """The descriptors of one partition, for each β. A topic's unsampled words follow, by count."""
     order, words, n_topics = documents.order, documents.corpus.words, int(labels.max()) + 1
@@ -66,14 +69,13 @@ def describe(
         _presences[documents],
     )
     counts, described = documents.members(labels, n_topics) @ documents.presence, []
-    step = max(1, _CELLS // (shape[0] * shape[1]))
+    step = max(1, _MOST_ENTRIES // (shape[0] * shape[1]))
     for start in range(0, len(betas), step):
         samples, every = jax.device_get(
             _gains(*placed, np.array(betas[start : start + step], np.float32), *shape)
         )
         for sizes, holders, gains in zip(*samples, every, strict=True):
             sample = Sample(sizes[:n_topics], holders[:n_topics, : len(words)])
-            rule = _paper_scores if method == "paper" else _refined_scores
             components, *keys = rule(sample, gains[:n_topics, : len(words)])
             described.append(Words(components.astype(np.float32), rank_words(words, counts, *keys)))
     return described

@@ -14,5 +14,5 @@ MANUAL = "".join(page.read_text() for page in (Path(__file__).parents[1] / "docs
 def test_every_export_loads_completes_and_is_in_the_manual(package):
     assert package.__all__ and dir(package) == package.__all__
     for name in package.__all__:
-        assert getattr(package, name).__name__.endswith(name)
+        assert getattr(getattr(package, name), "__name__", name).endswith(name)  # a constant has none
         assert any(form in MANUAL for form in (f"`{name}`", f"`{name}("))

@@ -15,7 +15,14 @@ _SEAL_BYTES = hashlib.sha256().digest_size
 
 
 def cache_folder() -> Path:
-    """`TOPIC_CACHE_DIR`, or prosit-destm's folder in the user's cache."""
+    """Where vectors and compiled code are kept.
+
+    Returns:
+        `TOPIC_CACHE_DIR`, or prosit-destm's folder in the user's cache.
+
+    Example:
+        >>> model = prosit_jax.ProSiT(cache=topic_core.cache_folder() / "vectors")
+    """
     home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return Path(os.environ.get("TOPIC_CACHE_DIR") or home / "prosit-destm")
 

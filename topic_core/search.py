@@ -1,4 +1,4 @@
-"""The fitted documents' vectors, searched from the host: exactly, or by cells when there are many."""
+"""The fitted documents' vectors, searched from the host: exactly, or by inverted lists if there are many."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +11,7 @@ import numpy as np
 from jax.sharding import Mesh
 
 from topic_core.kernels.blocks import bucket, ceil_div, padded
-from topic_core.kernels.cells import Cells, cut_into_cells, nearest_in_cells
+from topic_core.kernels.inverted_lists import InvertedLists, build_lists, nearest_in_lists
 from topic_core.kernels.mesh import SPLIT, device_count, fetch, on_cpu, place
 from topic_core.kernels.neighbours import Neighbours, Tile, nearest
 from topic_core.progress import bar
@@ -20,11 +20,12 @@ from topic_core.vectors import directions_of
 EXACT_UP_TO = 30_000  # distinct vectors on a CPU; an accelerator takes twenty times as many
 PROBES = 32
 SAME = 1e-4  # the chord within which two vectors are one text, encoded twice
-_CELL = 384
+_LIST_SIZE = 384
 _CHUNK = 1 << 17  # queries under way at once
 _MOST_THREADS = 8
 _PER_THREAD = 2048
 _VOTERS = 12
+POOL = 32  # the nearest points, a fitted point itself among them, from which links and voters are chosen
 
 
 def exact_limit(mesh: Mesh | None) -> int:
@@ -38,37 +39,39 @@ class Index:
     points: np.ndarray
     mesh: Mesh | None
     tile: Tile
-    cells: Cells | None = None
+    lists: InvertedLists | None = None
 
     def over(self, centroids: np.ndarray) -> "Index":
         """An exact index of other vectors, on the same devices."""
         return Index(directions_of(centroids, np.arange(len(centroids))), self.mesh, self.tile)
 
-    def with_cells(self) -> "Index":
-        """The approximate index. Cells grow with √n once there would be more cells than keys in one."""
-        n_cells = min(ceil_div(len(self.points), _CELL), 2 * int(np.sqrt(len(self.points))))
-        return replace(self, cells=fetch(cut_into_cells(self.points, n_cells)))
+    def with_lists(self) -> "Index":
+        """The approximate index. Lists grow with √n once there would be more lists than keys in one."""
+        n_lists = min(ceil_div(len(self.points), _LIST_SIZE), 2 * int(np.sqrt(len(self.points))))
+        return replace(self, lists=fetch(build_lists(self.points, n_lists)))
 
     @cached_property
     def _placed(self) -> tuple[Any, Any]:
-        size, cells = bucket(len(self.points), 128 if len(self.points) <= 128 else 512), self.cells
-        if cells is not None:
-            cells = cells._replace(homes=padded(np.asarray(cells.homes), size, len(cells.centres)))
-        return place((padded(self.points, size), cells), self.mesh)
+        size, lists = bucket(len(self.points), 128 if len(self.points) <= 128 else 512), self.lists
+        if lists is not None:
+            lists = lists._replace(
+                list_of_key=padded(np.asarray(lists.list_of_key), size, len(lists.centres))
+            )
+        return place((padded(self.points, size), lists), self.mesh)
 
     def query(self, directions: np.ndarray, k: int, title: str | None = None) -> Neighbours:
         """The k nearest points of each unit vector, as NumPy arrays."""
-        keys, cells = self._placed
+        keys, lists = self._placed
         n_threads, n_devices = self._threads(len(directions)), device_count(self.mesh)
         n_chunks = n_threads * max(ceil_div(len(directions), _CHUNK), 1)
         size = n_devices * ceil_div(bucket(ceil_div(len(directions), n_chunks)), n_devices)
 
         def search(start: int) -> Neighbours:
             queries = place(padded(directions[start : start + size], size), self.mesh, SPLIT)
-            if cells is None:
+            if lists is None:
                 return fetch(nearest(queries, keys, k, len(self.points), tile=self.tile, mesh=self.mesh))
             tile = Tile(256, 128) if on_cpu(self.mesh) else Tile(self.tile.queries, 512)
-            return fetch(nearest_in_cells(queries, keys, cells, k, PROBES, tile=tile, mesh=self.mesh))
+            return fetch(nearest_in_lists(queries, keys, lists, k, PROBES, tile=tile, mesh=self.mesh))
 
         starts, parts = range(0, max(len(directions), 1), size), []
         with bar(title, len(directions)) as advance, ThreadPoolExecutor(n_threads) as pool:
@@ -78,6 +81,10 @@ class Index:
                 parts.append(found)
                 advance(min(size, len(directions) - start))
         return jax.tree.map(lambda *chunks: np.concatenate(chunks)[: len(directions)], *parts)
+
+    def neighbours(self, directions: np.ndarray, title: str | None = None) -> Neighbours:
+        """The `POOL` nearest points. Fits and predictions ask for as many, so they share one program."""
+        return self.query(directions, POOL, title)
 
     def _threads(self, n_queries: int) -> int:
         """XLA's `top_k` uses one core of a CPU, so chunks run side by side. A mesh needs them in order."""

@@ -86,7 +86,7 @@ def as_table(vectors: Any, n_texts: int | None = None, width: int | None = None)
     _check_fit_float32(array)
     with np.errstate(over="ignore"):  # only beside NaN or infinity, which `as_vectors` reports
         array = array.astype(np.float32, copy=False)
-    return array.toarray() if sparse.issparse(array) else array
+    return array if isinstance(array, np.ndarray) else array.toarray()
 
 
 def distinct_items(items: Iterable[bytes]) -> tuple[np.ndarray, np.ndarray]:
@@ -108,7 +108,18 @@ def distinct_rows(vectors: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np
 
 
 def distinct_points(vectors: Any) -> np.ndarray:
-    """The distinct non-zero vectors in canonical order: what the ProSiT kernels start from."""
+    """The distinct vectors, in an order that does not depend on the input's. The ladder starts from them.
+
+    Args:
+        vectors: (rows, d). Rows of zeros are left out.
+
+    Returns:
+        (points, d) float32.
+
+    Example:
+        >>> topic_core.distinct_points([[1, 2], [0, 0], [1, 2]]).tolist()
+        [[1.0, 2.0]]
+    """
     vectors = as_vectors(vectors)
     return vectors[distinct_rows(vectors, np.flatnonzero(vectors.any(axis=1)))[0]]
 

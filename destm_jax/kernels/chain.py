@@ -9,6 +9,7 @@ from jax import Array, lax
 from jax.custom_batching import sequential_vmap
 
 from destm_jax.kernels.data import Data
+from destm_jax.kernels.draws import Draws, default_draws
 from destm_jax.kernels.priors import learn, start_learning
 from destm_jax.kernels.state import STATE_SPECS, Design, Priors, State, init, text_topics
 from destm_jax.kernels.sweep import Info, as_arrays, sweep
@@ -41,10 +42,10 @@ CHAIN_SPECS: Any = Chain(STATE_SPECS, *[WHOLE] * 5)  # type: ignore[arg-type]
 
 
 def _estimate(state: State, data: Data, priors: Priors) -> Estimates:
-    counts, room = state.counts, len(state.counts.topic_tokens)
+    counts, max_topics = state.counts, len(state.counts.topic_tokens)
     at_table = (counts.table_topics[state.tables] + priors.gamma) * state.guide
     own = jnp.where(
-        jnp.arange(room) < state.n_topics, text_topics(data, state.topics, room) + priors.gamma, 0
+        jnp.arange(max_topics) < state.n_topics, text_topics(data, state.topics, max_topics) + priors.gamma, 0
     )
     words = (counts.word_topics + priors.delta) / (counts.topic_tokens + data.n_words * priors.delta)
     mixes = (mix / mix.sum(1, keepdims=True) for mix in (at_table, own))
@@ -65,9 +66,9 @@ def begin(key: Array, data: Data, priors: Priors, design: Design, learn_priors: 
     return Chain(state, estimates, as_arrays(priors), optimiser, jax.random.key_data(key), jnp.int32(0))
 
 
-def _extend(chain: Chain, data: Data, burn_in: Array, design: Design) -> tuple[Chain, Info]:
+def _extend(chain: Chain, data: Data, burn_in: Array, design: Design, draws: Draws) -> tuple[Chain, Info]:
     key = jax.random.fold_in(jax.random.wrap_key_data(chain.key), chain.n_sweeps)
-    state, info = sweep(key, chain.state, data, chain.priors, design)
+    state, info = sweep(key, chain.state, data, chain.priors, design, draws)
     n_kept, priors, optimiser = chain.n_sweeps + 1 - burn_in, chain.priors, chain.optimiser
     rate, now = 1 / jnp.maximum(n_kept, 1), _estimate(state, data, priors)
     estimates = jax.tree.map(lambda mean, new: (1 - rate) * mean + rate * new, chain.estimates, now)
@@ -77,18 +78,21 @@ def _extend(chain: Chain, data: Data, burn_in: Array, design: Design) -> tuple[C
     return Chain(state, estimates, priors, optimiser, chain.key, chain.n_sweeps + 1), info
 
 
+def empty_trace(length: int) -> Info:
+    return Info(*(jnp.zeros(length, kind) for kind in ("float32", "int32", "int32", *["float32"] * 3)))
+
+
 def advance(
-    chain: Chain, data: Data, design: Design, length: int, count: Any, burn_in: Any
+    chain: Chain, data: Data, design: Design, length: int, count: Any, burn_in: Any, draws: Draws
 ) -> tuple[Chain, Info]:
     """Make `count` sweeps, at most `length`. The trace has `length` entries, the unused ones zero."""
 
     def run(chain: Chain, data: Data, count: Array, burn_in: Array) -> tuple[Chain, Info]:
         def extend(number: Array, carry: tuple[Chain, Info]) -> tuple[Chain, Info]:
-            chain, info = _extend(carry[0], data, burn_in, design)
+            chain, info = _extend(carry[0], data, burn_in, design, draws)
             return chain, jax.tree.map(lambda trace, entry: trace.at[number].set(entry), carry[1], info)
 
-        trace = Info(*(jnp.zeros(length, kind) for kind in ("float32", "int32", "int32", *["float32"] * 3)))
-        return lax.fori_loop(0, count, extend, (chain, trace))
+        return lax.fori_loop(0, count, extend, (chain, empty_trace(length)))
 
     if on_cpu(data.mesh) and data.n_texts >= _FILLS_CACHE:
         run = sequential_vmap(run)
@@ -96,7 +100,7 @@ def advance(
     return sharded(run, data.mesh, *specs)(chain, data, jnp.int32(count), jnp.int32(burn_in))
 
 
-@partial(jax.jit, static_argnames=("design", "n_sweeps", "learn_priors"))
+@partial(jax.jit, static_argnames=("design", "n_sweeps", "learn_priors", "draws"))
 def sample(
     key: Array,
     data: Data,
@@ -109,15 +113,35 @@ def sample(
     labels: Array | None = None,
     guide: Array | None = None,
     learn_priors: bool = False,
+    draws: Draws | None = None,
 ) -> tuple[Chain, Info]:
-    """`init`, then `n_sweeps` of `step`. Returns the chain, with its `estimates`, and the trace.
+    """A whole run: `init`, then `n_sweeps` of `step`, with running means of the estimates after burn-in.
 
-    The run is valid only if `chain.state.overflow` is not set.
+    At each sweep a text's table mix is ∝ guide_ik · (n_tk + γ), and a topic's word distribution is
+    (n_wk + δ) / (n_k + V·δ).
 
     Args:
+        key: Fixes the whole run.
+        data: From `prepare`.
+        priors: Traced.
+        design: The static sizes.
+        n_sweeps: Static.
         burn_in: Sweeps left out of the means; a third by default.
-        n_topics, labels, guide: As in `init`.
+        n_topics: As in `init`.
+        labels: As in `init`.
+        guide: As in `init`.
         learn_priors: Fit γ and δ during burn-in. `chain.priors` holds the result.
+        draws: As in `step`.
+
+    Returns:
+        The chain, with its `estimates`, and an `Info` with an entry for each sweep. The run is valid only if
+        `chain.state.overflow` is not set.
+
+    Example:
+        >>> chain, trace = destm_jax.sample(key, data, Priors(), Design(2), 5)
+        >>> chain.estimates.table_mix.shape, trace.log_likelihood.shape
+        ((40, 2), (5,))
     """
     chain = begin(key, data, priors, design, learn_priors, n_topics=n_topics, labels=labels, guide=guide)
-    return advance(chain, data, design, n_sweeps, n_sweeps, n_sweeps // 3 if burn_in is None else burn_in)
+    burn_in = n_sweeps // 3 if burn_in is None else burn_in
+    return advance(chain, data, design, n_sweeps, n_sweeps, burn_in, draws or default_draws(data))

@@ -12,6 +12,13 @@ from topic_core.kernels.mesh import AXIS, WHOLE
 LANES = PartitionSpec(None, None, AXIS)
 
 
+class Links(NamedTuple):
+    """The texts whose tables each text may join."""
+
+    ids: Any  # (texts, links)
+    weights: Any  # 0 for an unused link
+
+
 class Group(NamedTuple):
     """Blocks of one shape. A scan over a group sees one block, without the leading axis."""
 
@@ -28,7 +35,7 @@ class Data:
     """What the sampler reads and never changes. `prepare` makes it."""
 
     groups: tuple[Group, ...]
-    vectors: Array | None  # (texts, d) unit vectors; None where neighbours take the restaurants' place
+    vectors: Any  # (texts, d) unit vectors; None where neighbours take the restaurants' place
     n_texts: int = field(metadata={"static": True})
     n_words: int = field(metadata={"static": True})
     mesh: Mesh | None = field(metadata={"static": True})
@@ -37,7 +44,20 @@ class Data:
     def specs(self) -> "Data":
         """Tokens and neighbour lists are split by lane. All else is on every device."""
         split: Any = Group(WHOLE, WHOLE, LANES, LANES, LANES)  # type: ignore[arg-type]
-        return replace(self, groups=(split,) * len(self.groups), vectors=WHOLE)  # type: ignore[arg-type]
+        return replace(self, groups=(split,) * len(self.groups), vectors=WHOLE)
+
+    def with_links(self, links: Links) -> "Data":
+        """The same texts with these links, in NumPy or JAX. A text's link to itself is not used."""
+        xp = links.weights.__array_namespace__()
+        is_other = links.ids != xp.arange(self.n_texts)[:, None]
+        weights = xp.where(is_other, xp.maximum(links.weights, 0), 0)
+        with_unused_lane = [xp.pad(part, ((0, 1), (0, 0))) for part in (links.ids, weights)]
+
+        def linked(group: Group) -> Group:
+            ids, closeness = (part[group.texts].swapaxes(1, 2) for part in with_unused_lane)
+            return group._replace(neighbours=ids, closeness=closeness)
+
+        return replace(self, groups=tuple(map(linked, self.groups)))
 
 
 def stride(width: int) -> int:

@@ -9,8 +9,10 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array, lax
 
-from destm_jax.kernels.chance import choose, own_lanes, uniforms
+from destm_jax.kernels.categorical import choose, own_lanes, uniforms
 from destm_jax.kernels.data import Data
+from destm_jax.kernels.state import Design, Priors, State
+from topic_core.errors import InputError
 from topic_core.kernels.blocks import label_sums, lists_by, true_first
 from topic_core.kernels.mesh import gather
 from topic_core.kernels.neighbours import cosines
@@ -54,10 +56,21 @@ def _move(restaurants: Restaurants, vectors: Array, old: Array, new: Array) -> R
     return Restaurants(sizes, restaurants.sums + jnp.matmul(changes, vectors, precision="highest"))
 
 
-def draw_restaurants(key: Array, seats: Array, data: Data, alpha: Array, n_slots: int) -> tuple[Array, Array]:
+def keep_restaurants(
+    key: Array, state: State, data: Data, priors: Priors, design: Design
+) -> tuple[Array, Array]:
+    """The guided method's choice: no text changes its restaurant."""
+    return state.restaurants, jnp.bool(False)
+
+
+def draw_restaurants(
+    key: Array, state: State, data: Data, priors: Priors, design: Design
+) -> tuple[Array, Array]:
     """Inside `sharded`: every text's next restaurant, and whether the slots ran out."""
     vectors, mesh = data.vectors, data.mesh
-    assert vectors is not None
+    seats, alpha, n_slots = state.restaurants, priors.alpha, design.restaurants
+    if vectors is None:
+        raise InputError("The paper's restaurant draw needs vectors: pass them to prepare.")
 
     def visit(carry: tuple[Restaurants, Array], block: tuple[Array, Array]) -> tuple[tuple, Array]:
         (restaurants, overflow), (texts, uniform) = carry, block

@@ -10,12 +10,12 @@ from jax import Array, lax
 from jax.scipy.special import entr
 from jax.sharding import Mesh
 
-from destm_jax.kernels.chance import choose, own_lanes, uniforms
+from destm_jax.kernels.batch import Batch, at_turn, count_topics, n_turns, positions
+from destm_jax.kernels.categorical import own_lanes, uniforms
 from destm_jax.kernels.data import Data, Group
-from destm_jax.kernels.restaurants import Queue, draw_restaurants, queue_of
+from destm_jax.kernels.draws import Draws, default_draws
+from destm_jax.kernels.restaurants import Queue, queue_of
 from destm_jax.kernels.state import STATE_SPECS, Counts, Design, Priors, State
-from destm_jax.kernels.tables import among_members, among_neighbours, at_turn, guests_of, n_turns, positions
-from destm_jax.kernels.topics import draw_topics
 from topic_core.kernels.blocks import true_first
 from topic_core.kernels.mesh import WHOLE, gather, sharded
 
@@ -43,32 +43,19 @@ class _Moves(NamedTuple):
     log_likelihood: Array
 
 
-def _draw(
-    state: State,
-    queue: Queue | None,
-    spare: Array,
-    block: tuple[Group, Array, Array],
-    data: Data,
-    priors: Priors,
-    design: Design,
-) -> _Moves:
-    group, topics, chance = block
+def _batch(
+    group: Group, topics: Array, spare: Array, queue: Queue | None, data: Data, design: Design
+) -> Batch:
     texts, lengths = own_lanes(group.texts, data.mesh), own_lanes(group.lengths, data.mesh)
-    guests = guests_of(texts, lengths, topics, design.topics)
-    if queue is None:
-        assert group.neighbours is not None and group.closeness is not None
-        tables, weights = among_neighbours(
-            state, guests, spare[texts], group.neighbours, group.closeness, priors
-        )
-    else:
-        assert data.vectors is not None
-        where = queue, data.vectors, chance[1]
-        tables, weights = among_members(state, guests, spare[texts], *where, priors, design.members)
-    chosen = jnp.take_along_axis(tables, choose(weights, chance[0])[0][None], 0)[0]
-    drawn = draw_topics(state, guests, group.words, chosen, chance[2:], priors)
-    return _Moves(
-        chosen, group.words, topics, drawn.topics, guests.own.T, drawn.changes, drawn.log_likelihood
-    )
+    counts, links = count_topics(topics, lengths, design.topics), (group.neighbours, group.closeness)
+    return Batch(texts, lengths, group.words, topics, *counts, spare[texts], *links, data.vectors, queue)
+
+
+def _draw(numbers: Array, state: State, batch: Batch, priors: Priors, design: Design, draws: Draws) -> _Moves:
+    tables = draws.table(numbers[:2], state, batch, priors, design).astype(jnp.int32)
+    topics, changes, log_likelihood = draws.topics(numbers[2:], state, batch, tables, priors)
+    new = topics.astype(jnp.int32), batch.own.T, changes.astype(jnp.int32), log_likelihood.astype(jnp.float32)
+    return _Moves(tables, batch.words, batch.topics, *new)
 
 
 def _exchange(mine: _Moves, mesh: Mesh) -> _Moves:
@@ -104,19 +91,22 @@ def _in_use(slots: Array, size: int) -> Array:
     return jnp.zeros(size, bool).at[slots].set(True)
 
 
-def sweep(key: Array, state: State, data: Data, priors: Priors, design: Design) -> tuple[State, Info]:
+def sweep(
+    key: Array, state: State, data: Data, priors: Priors, design: Design, draws: Draws
+) -> tuple[State, Info]:
     """`step`, inside `sharded`."""
     (restaurant_key, key), mesh, n_slots = jax.random.split(key), data.mesh, 2 * data.n_texts
-    before, queue = state.restaurants, None
-    if data.vectors is not None:
-        seats, overflow = draw_restaurants(restaurant_key, before, data, priors.alpha, design.restaurants)
-        state = state._replace(restaurants=seats, overflow=state.overflow | overflow)
-        queue = queue_of(before, seats, data, design.restaurants)
+    before, (seats, overflow) = (
+        state.restaurants,
+        draws.restaurants(restaurant_key, state, data, priors, design),
+    )
+    state = state._replace(restaurants=seats.astype(jnp.int32), overflow=state.overflow | overflow)
+    queue = None if data.vectors is None else queue_of(before, state.restaurants, data, design.restaurants)
     spare = true_first(~_in_use(state.tables, n_slots))[0]  # an empty table for each text
 
     def visit(carry: tuple[State, Any], block: tuple[Group, Array, Array]) -> tuple[tuple, tuple]:
-        (state, queue), group = carry, block[0]
-        mine = _draw(state, queue, spare, block, data, priors, design)
+        (state, queue), (group, topics, numbers) = carry, block
+        mine = _draw(numbers, state, _batch(group, topics, spare, queue, data, design), priors, design, draws)
         moves = mine if mesh is None else _exchange(mine, mesh)
         if queue is not None:
             live = (group.texts < data.n_texts).astype(jnp.int32)
@@ -126,8 +116,8 @@ def sweep(key: Array, state: State, data: Data, priors: Priors, design: Design) 
 
     topics, log_likelihood = [], jnp.float32(0)
     for group, old in zip(data.groups, state.topics, strict=True):
-        chance = uniforms(key, own_lanes(group.texts, mesh), 2 + old.shape[1])
-        (state, queue), (new, logs) = lax.scan(visit, (state, queue), (group, old, chance))
+        numbers = uniforms(key, own_lanes(group.texts, mesh), 2 + old.shape[1])
+        (state, queue), (new, logs) = lax.scan(visit, (state, queue), (group, old, numbers))
         topics.append(new)
         log_likelihood += logs.sum()
     n_tokens = jnp.maximum(state.counts.topic_tokens.sum(), 1)
@@ -146,11 +136,38 @@ def as_arrays(priors: Priors) -> Priors:
     return Priors(*(jnp.asarray(value, jnp.float32) for value in priors))
 
 
-@partial(jax.jit, static_argnames="design")
-def step(key: Array, state: State, data: Data, priors: Priors, design: Design) -> tuple[State, Info]:
+@partial(jax.jit, static_argnames=("design", "draws"))
+def step(
+    key: Array, state: State, data: Data, priors: Priors, design: Design, *, draws: Draws | None = None
+) -> tuple[State, Info]:
     """One sweep: each text draws its restaurant, its table, and then a topic for each token.
 
-    The new state is valid only if its `overflow` is not set.
+    With the paper's draws (its equations 5, 8 to 12, and 16), and s(i, j) the cosine of two texts:
+
+        restaurant r ∝ Σ over j in r of (1 + s(i, j)), or α for a new one
+        table t      ∝ DM(t) · Σ over j at t of (1 + s(i, j) · [s(i, j) ≥ η]), or β · DM(empty) for a new one
+        topic k      ∝ guide_ik · (n_tk + γ) · (n_wk + δ) / (n_k + V·δ)
+
+    DM(t) is the Dirichlet-multinomial probability of the text's topics at that table. Unlike in the paper,
+    the texts of a block draw at once, and at most `design.members` stand for a restaurant.
+
+    Args:
+        key: A fresh key for each sweep.
+        state: From `init`, or the last `step`.
+        data: From `prepare`.
+        priors: Traced.
+        design: The static sizes, as for `init`.
+        draws: Static. By default `PAPER_DRAWS` for data with vectors, and `GUIDED_DRAWS` for data with links.
+
+    Returns:
+        The next state, which is valid only if its `overflow` is not set, and the sweep's `Info`.
+
+    Example:
+        >>> state = destm_jax.init(key, data, Priors(), Design(2))
+        >>> state, info = destm_jax.step(jax.random.key(1), state, data, Priors(), Design(2))
+        >>> int(state.counts.topic_tokens.sum()), bool(info.log_likelihood < 0)
+        (120, True)
     """
+    run = partial(sweep, design=design, draws=draws or default_draws(data))
     specs = (WHOLE, STATE_SPECS, data.specs, WHOLE), (STATE_SPECS, WHOLE)
-    return sharded(partial(sweep, design=design), data.mesh, *specs)(key, state, data, as_arrays(priors))
+    return sharded(run, data.mesh, *specs)(key, state, data, as_arrays(priors))

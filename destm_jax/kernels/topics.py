@@ -5,15 +5,22 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array, lax
 
-from destm_jax.kernels.chance import choose
+from destm_jax.kernels.batch import Batch, count_topics
+from destm_jax.kernels.categorical import choose
 from destm_jax.kernels.state import Priors, State
-from destm_jax.kernels.tables import Guests
 
 
 class Drawn(NamedTuple):
+    """What a topic draw returns. `Drawn.of` works out the changes from the topics."""
+
     topics: Array  # (width, lanes)
     changes: Array  # (K, lanes) to each text's topic counts
     log_likelihood: Array  # (lanes,) of each word, given all the other tokens
+
+    @classmethod
+    def of(cls, batch: Batch, topics: Array, log_likelihood: Array) -> "Drawn":
+        counts = count_topics(topics, batch.lengths, batch.own.shape[1])[1]
+        return cls(topics, (counts - batch.own).T, log_likelihood)
 
 
 def topic_weights(
@@ -23,20 +30,21 @@ def topic_weights(
     return (at_table + priors.gamma) * guide, (of_word + priors.delta) / (in_all + n_words * priors.delta)
 
 
-def draw_topics(
-    state: State, guests: Guests, words: Array, tables: Array, uniforms: Array, priors: Priors
-) -> Drawn:
+def draw_topics(uniforms: Array, state: State, batch: Batch, tables: Array, priors: Priors) -> Drawn:
     """Each text sees the counts at the block's start, with its own move and its own draws so far."""
-    counts, (n_words, room) = state.counts, state.counts.word_topics.shape
-    arrives = tables != state.tables[guests.texts]
-    at_table = (counts.table_topics[tables] + arrives[:, None] * guests.own).T
-    guide, every = state.guide[jnp.minimum(guests.texts, len(state.guide) - 1)].T, jnp.arange(room)[:, None]
+    counts, (n_words, max_topics) = state.counts, state.counts.word_topics.shape
+    words, arrives = batch.words, tables != state.tables[batch.texts]
+    at_table = (counts.table_topics[tables] + arrives[:, None] * batch.own).T
+    guide, every = (
+        state.guide[jnp.minimum(batch.texts, len(state.guide) - 1)].T,
+        jnp.arange(max_topics)[:, None],
+    )
     repeated = jnp.vstack([jnp.zeros(len(tables), bool), words[1:] == words[:-1]])
 
     def draw(position: Array, carry: tuple[Drawn, Array, Array]) -> tuple[Drawn, Array, Array]:
         # The last draw is counted only now. Counted at once, XLA would repeat it for each topic.
         (topics, changes, log_likelihood), of_word, last = carry
-        old, live = guests.topics[position], position < guests.lengths
+        old, live = batch.topics[position], position < batch.lengths
         put_back, left_out = (every == last).astype(jnp.int32), (every == old).astype(jnp.int32)
         of_word = (
             jnp.where(repeated[position], of_word + put_back, counts.word_topics[words[position]].T)
@@ -52,9 +60,9 @@ def draw_topics(
 
     nothing = jnp.zeros_like(at_table)
     start = (
-        Drawn(guests.topics, nothing, jnp.zeros(len(tables), jnp.float32)),
+        Drawn(batch.topics, nothing, jnp.zeros(len(tables), jnp.float32)),
         nothing,
         jnp.full_like(tables, -1),
     )
-    drawn, _, last = lax.fori_loop(0, guests.lengths.max(), draw, start)
+    drawn, _, last = lax.fori_loop(0, batch.lengths.max(), draw, start)
     return drawn._replace(changes=drawn.changes + (every == last))

@@ -1,65 +1,64 @@
 """NMI at the true number of topics, with each thing that the default methods add turned off in turn."""
 
 from collections.abc import Iterator
+from functools import partial
 
+import jax
 import numpy as np
 
-from destm_jax import DESTM, Design, running
-from destm_jax.results import learnt_from
+from destm_jax import guided
 from experiments import corpora
 from experiments.benchmarks.recording import command, record
-from prosit_jax import Refinement
-from prosit_jax.refined_fit import Refiner
+from prosit_jax import Refinement, refined
 from topic_core import metrics
-from topic_core.model.documents import Documents
 
-WITHOUT = {
-    "nothing": Refinement(),
-    "shared words in the links": Refinement(overlap=0.0),
-    "smoothing": Refinement(smoothing_steps=0),
-    "Lloyd steps": Refinement(lloyd_steps=0),
-    "settling": Refinement(settling_steps=0),
-    "the text's own vector": Refinement(own=0.0),
-    "the neighbours' votes": Refinement(votes=0.0),
-    "the words' evidence": Refinement(words=0.0),
+VARIANTS = {
+    "as it is": Refinement(),
+    "without shared words in the links": Refinement(overlap=0.0),
+    "without smoothing": Refinement(smoothing_steps=0),
+    "without the ladder": Refinement(ladder=0),
+    "without settling": Refinement(settling_steps=0),
+    "without the text's own vector": Refinement(own=0.0),
+    "without the neighbours' votes": Refinement(votes=0.0),
+    "without the words' evidence": Refinement(words=0.0),
+    "with ten Lloyd steps": Refinement(lloyd_steps=10),
 }
 
 
-def refined(documents: Documents, n_topics: int) -> Iterator[tuple[str, np.ndarray]]:
-    for name, options in WITHOUT.items():
-        yield name, Refiner(documents, options).partition(n_topics).labels[documents.places]
+def of_prosit(data: corpora.Dataset, vectors: np.ndarray) -> Iterator[tuple[str, jax.Array]]:
+    prepared = refined.prepare(vectors, data.documents)
+    for name, refinement in VARIANTS.items():
+        yield name, refined.fit(prepared, data.n_classes, refinement, max_topics=data.n_classes).labels
 
 
-def guided(documents: Documents, model: DESTM) -> Iterator[tuple[str, np.ndarray]]:
-    data, (plan,), links = model._lay_out(documents, [model])
-    at_random = np.random.default_rng(0).integers(plan.n_topics, size=data.n_texts, dtype=np.int32)
-    flat = np.ones_like(plan.guide)
-    plans = {
-        "nothing": plan,
-        "the guide": plan._replace(guide=flat),
-        "the start": plan._replace(labels=at_random),
-        "the guide and the start": plan._replace(guide=flat, labels=at_random),
-        "the neighbours' tables": plan._replace(priors=plan.priors._replace(beta=1e30)),
+def of_destm(data: corpora.Dataset, vectors: np.ndarray) -> Iterator[tuple[str, jax.Array]]:
+    n, prepared = data.n_classes, guided.prepare(vectors, data.documents)
+    start = refined.fit(prepared.points, n, max_topics=n)
+    at_random, flat = (
+        np.random.default_rng(0).integers(n, size=len(vectors), dtype=np.int32),
+        np.ones_like(start.shares),
+    )
+    fit = partial(guided.fit, jax.random.key(0), prepared, n, max_topics=n, n_sweeps=60, burn_in=30)
+    variants = {
+        "as it is": (guided.PRIORS, start.labels, start.shares),
+        "without the guide": (guided.PRIORS, start.labels, flat),
+        "without the start": (guided.PRIORS, at_random, start.shares),
+        "without the guide and the start": (guided.PRIORS, at_random, flat),
+        "without shared tables": (guided.PRIORS._replace(beta=1e30), start.labels, start.shares),
     }
-    for name, changed in plans.items():
-        runs = list(running.run_all(data, [changed], Design(1).members, running.Schedule(30, 60), False))
-        blended = None if name == "the neighbours' tables" else links
-        yield name, learnt_from(documents, runs, plan.n_topics, blended).labels
+    for name, (priors, labels, guide) in variants.items():
+        yield name, fit(priors, labels=labels, guide=guide).labels
 
 
 def main(quick: bool) -> None:
     rows = {}
     for name in ["SearchSnippets"] if quick else corpora.LABELLED:
         data = corpora.load(name).sample(200 if quick else None)
-        model = DESTM(data.n_classes)
-        documents = model._read(data.documents, data.vectors()).documents
-        for kind, results in [
-            ("ProSiT", refined(documents, data.n_classes)),
-            ("DESTM", guided(documents, model)),
-        ]:
-            for without, labels in results:
-                row = rows.setdefault((kind, without), {"model": kind, "without": without})
-                row[name] = metrics.nmi(data.labels, labels)
+        vectors = data.vectors()
+        for kind, results in [("ProSiT", of_prosit(data, vectors)), ("DESTM", of_destm(data, vectors))]:
+            for variant, labels in results:
+                row = rows.setdefault((kind, variant), {"model": kind, "variant": variant})
+                row[name] = metrics.nmi(data.labels, np.asarray(labels))
     record("ablation", rows.values(), quick)
 
 

@@ -13,9 +13,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from experiments import corpora
 from experiments.benchmarks.recording import command, record
 from experiments.timing import wall_and_cpu
-from topic_core import metrics
-from topic_core.text.languages import stop_words_of
-from topic_core.text.tokens import tokenize
+from topic_core import metrics, tokenize
 
 N_TOPICS = 25
 
@@ -42,9 +40,8 @@ def timed(score: Callable[[], float]) -> tuple[float, float, float]:
 
 
 def main(quick: bool) -> None:
-    stopped = stop_words_of("en")
     raw = corpora.load("Reuters").sample(300 if quick else None).texts
-    texts = [[word for word in words if word not in stopped] for words in tokenize(raw)]
+    texts = tokenize(raw, language="en")
     topics = find_topics(texts)
     dictionary = Dictionary(texts)  # not timed, which favours gensim
 

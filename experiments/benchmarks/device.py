@@ -13,8 +13,7 @@ import numpy as np
 
 from destm_jax import Design, Priors, prepare, sample
 from experiments.timing import seconds
-from prosit_jax import Capacity, climb
-from topic_core.kernels.neighbours import Tile, cosines, nearest, tile_for
+from prosit_jax import Capacity, Tile, climb, nearest, tile_for
 
 WIDTH, TOPICS, LENGTH, SWEEPS = 384, 20, 12, 20
 
@@ -48,7 +47,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--texts", type=int, default=8192 if device.platform == "cpu" else 200_000)
     n = parser.parse_args().texts
-    side, product = jnp.asarray(make_data(min(n, 8192))[0]), jax.jit(cosines)
+    side = jnp.asarray(make_data(min(n, 8192))[0])
+    product = jax.jit(lambda a, b: jnp.einsum("qd,kd->qk", a, b, precision="highest"))
     peak = 2 * len(side) ** 2 * WIDTH / timed(lambda: product(side, side), 5)[1]
     print(f"{device.device_kind} ({device.platform}), jax {jax.__version__}, {n:,} texts")
     print(f"Matrix product at the highest precision: {peak / 1e9:,.0f} GFLOP/s")

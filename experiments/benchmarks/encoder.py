@@ -54,7 +54,7 @@ def measure(
 def main(quick: bool) -> None:
     # Not at the top: the peer's process imports this module, and its memory must not count JAX.
     from experiments import corpora
-    from topic_core.encoders.pinning import find
+    from topic_core import embed
 
     # Ours encodes a repeated text once, so the texts are distinct.
     titles = corpora.load("StackOverflowRaw").sample(2 * N_TEXTS).texts
@@ -62,7 +62,7 @@ def main(quick: bool) -> None:
 
     rows = []
     for name in MODELS[: 1 if quick else None]:
-        find(name)  # so that no timed pass downloads the weights
+        embed(["text"], name)  # so that no timed pass downloads the weights
         vectors, ours = in_fresh_process(measure, load_ours, name, texts)
         if find_spec("sentence_transformers") is None:
             rows.append({"model": name} | ours | {"note": "sentence-transformers is not installed"})

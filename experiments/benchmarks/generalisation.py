@@ -4,14 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from sklearn.feature_extraction.text import CountVectorizer
 
 from destm_jax import DESTM
 from experiments import corpora
 from experiments.benchmarks.recording import command, record
 from prosit_jax import ProSiT
-from topic_core import embed, metrics
-from topic_core.cache import cache_folder
-from topic_core.text.corpus import Corpus
+from topic_core import cache_folder, embed, metrics
 
 
 def new_texts(data: corpora.Dataset, vectors: np.ndarray) -> Iterator[dict]:
@@ -48,10 +47,11 @@ def new_words(data: corpora.Dataset, vectors: np.ndarray) -> dict:
     hidden = [documents[row].pop(rng.integers(len(documents[row]))) for row in rows]
     vectors[rows] = embed([documents[row] for row in rows], cache=cache_folder() / "vectors")
     start, model = (kind(data.n_classes).fit(documents, embeddings=vectors) for kind in (ProSiT, DESTM))
-    corpus = Corpus.from_tokens(documents)
-    words = pd.Index(corpus.words).get_indexer(hidden)
+    vocabulary = model.get_feature_names_out()
+    in_texts = CountVectorizer(analyzer=list, vocabulary=vocabulary).transform(documents)
+    words = pd.Index(vocabulary).get_indexer(hidden)
     rows, words = rows[words >= 0], words[words >= 0]
-    counts = np.eye(data.n_classes)[start.labels_].T @ corpus.counts() + model.trace_.delta.iloc[-1]
+    counts = np.eye(data.n_classes)[start.labels_].T @ in_texts + model.trace_.delta.iloc[-1]
     by_partition = (counts / counts.sum(1, keepdims=True))[start.labels_[rows], words]
     by_sampler = (model.doc_topic_[rows] * model.components_[:, words].T).sum(1)
     return {"words": len(words), "partition": np.log(by_partition).mean(), "DESTM": np.log(by_sampler).mean()}

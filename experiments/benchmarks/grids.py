@@ -12,7 +12,6 @@ from experiments.benchmarks.recording import command, record
 from experiments.timing import peak_megabytes, seconds, watch_compiling
 from prosit_jax import ProSiT
 from topic_core import embed
-from topic_core.text.corpus import Corpus
 
 AXES = {"alpha": [1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 2e-2], "beta": [0.05, 0.1, 0.2, 0.3, 0.5]}
 MEASURES = ["c_v", "c_npmi", "irbo", "specificity", "dissimilarity"]
@@ -28,7 +27,7 @@ def prosit_work(quick: bool) -> dict:
 
 def destm_work(quick: bool) -> dict:
     given = corpora.load("Tweet").sample(200 if quick else None).documents
-    data = prepare(Corpus.from_tokens(given), embed(given, "doc2vec"))
+    data = prepare(corpora.word_ids(given), embed(given, "doc2vec"))
     cells = np.float32(list(product([1, 5, 10, 15], [-1, 0, 0.5, 1])))
 
     @jax.jit

@@ -14,9 +14,7 @@ from destm_jax import DESTM
 from experiments import corpora
 from experiments.benchmarks.recording import command, record
 from prosit_jax import ProSiT
-from topic_core import metrics
-from topic_core.text.texts import as_texts
-from topic_core.text.vocabulary import WordOptions
+from topic_core import metrics, tokenize
 
 UNSEEN = ("TagMyNews", "StackOverflowRaw", "Reddit")
 Result = tuple[str, np.ndarray, list[list[str]] | None]
@@ -82,12 +80,12 @@ def main(quick: bool) -> None:
     rows = []
     names = ["SearchSnippets"] if quick else [*corpora.LABELLED, *UNSEEN]
     for name, (data, vectors) in [(name, load(name, quick)) for name in names]:  # fail early
-        corpus = WordOptions().learn(as_texts(data.documents))[1]
+        corpus = tokenize(data.documents)
         results = list(ours(data, vectors))
         if find_spec("bertopic") is None:
             print("BERTopic is not run: it is not installed.")
         else:
-            results += bertopic(list(corpus), vectors, data.n_classes)
+            results += bertopic(corpus, vectors, data.n_classes)
         for model, labels, topics in results:
             row = {"corpus": name, "classes": data.n_classes, "model": model, "n_topics": labels.max() + 1}
             row |= {"nmi": metrics.nmi(data.labels, labels), "outliers": (labels < 0).mean()}

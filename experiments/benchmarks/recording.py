@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from experiments.timing import machine
-from topic_core.errors import InputError
+from topic_core import InputError
 
 RESULTS = Path(__file__).parent / "results"
 

@@ -1,4 +1,4 @@
-"""Approximate neighbours on 50,000 Reddit titles: our cells beside faiss, and what they cost in NMI."""
+"""Approximate neighbours on 50,000 Reddit titles: ours beside faiss, and what they cost in NMI."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,16 +10,14 @@ from experiments import corpora
 from experiments.benchmarks.recording import command, record
 from experiments.timing import seconds
 from prosit_jax import ProSiT
-from topic_core import distinct_points, metrics
-from topic_core.kernels.neighbours import Tile
-from topic_core.search import PROBES, Index
+from topic_core import distinct_points, find_neighbours, metrics
 
 K = 32  # as many as the default methods ask for
+PROBES = 32  # as many inverted lists as ours searches
 
 
-def ours(points: np.ndarray, approximate: bool) -> np.ndarray:
-    index = Index(points, None, Tile())
-    return (index.with_cells() if approximate else index).query(points, K).ids
+def ours(points: np.ndarray, search: str) -> np.ndarray:
+    return find_neighbours(points, K, neighbours=search).ids
 
 
 def with_faiss(points: np.ndarray, kind: str) -> np.ndarray:
@@ -47,7 +45,7 @@ def main(quick: bool) -> None:
     sample = data.take(np.arange(n))
     vectors = sample.vectors() if quick else data.vectors()[:n]
     points = distinct_points(vectors)
-    searches = {"exact": partial(ours, points, False), "approximate": partial(ours, points, True)}
+    searches = {search: partial(ours, points, search) for search in ("exact", "approximate")}
     if find_spec("faiss"):
         searches |= {f"faiss {kind}": partial(with_faiss, points, kind) for kind in ("IVF", "HNSW")}
     rows, results = [], {name: twice(search) for name, search in searches.items()}

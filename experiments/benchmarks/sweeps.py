@@ -1,7 +1,7 @@
 """Time a DESTM sweep beside tomotopy's, with the better of one and two workers.
 
-Ours is the estimator's own chunk of ten sweeps, with the running means. tomotopy is timed over ten sweeps
-too, since its PTM draws long documents on every tenth sweep only.
+Ours is a whole run of twenty sweeps, with its start and the running means. tomotopy is timed over ten
+sweeps, since its PTM draws long documents on every tenth sweep only.
 """
 
 import warnings
@@ -10,29 +10,32 @@ from functools import partial
 import jax
 import numpy as np
 
-from destm_jax import DESTM, Design, running
+from destm_jax import Design, Priors, guided, prepare, sample
 from experiments import corpora, gibbs_peers
 from experiments.benchmarks.recording import command, record
 from experiments.timing import in_fresh_process, peak_megabytes, seconds, watch_compiling
-from topic_core import embed
+from prosit_jax import ProSiT
+from topic_core import embed, find_neighbours
+
+SWEEPS = 20
 
 
 def ours(method: str, documents: list[list[str]], vectors: np.ndarray, n_topics: int) -> dict:
-    model = DESTM(n_topics, method)
-    data, plans, _ = model._lay_out(model._read(documents, vectors).documents, [model])
-    design = Design(n_topics, restaurants=running.room_for_restaurants(model.alpha, len(documents)))
-    compiling, chains = (
-        watch_compiling(),
-        [running._begin(running._stacked(plans, n_topics), data, design, False)],
-    )
+    words, priors, start = corpora.word_ids(documents), Priors(), {}
+    if method == "paper":
+        data = prepare(words, vectors)
+    else:
+        found, links = ProSiT(n_topics).fit(documents, embeddings=vectors), find_neighbours(vectors, 13)
+        data, priors = prepare(words, neighbours=(links.ids, links.cosines)), guided.PRIORS
+        start = {"labels": found.labels_, "guide": found.doc_topic_ + 1e-12}
+    design, compiling = Design(n_topics, restaurants=191), watch_compiling()
 
-    def chunk() -> None:
-        chains[0] = running._advance(chains[0], data, design, 10, np.int32([0]), np.int32([999]))[0]
-        jax.block_until_ready(chains)
+    def run() -> None:
+        chain, _ = sample(jax.random.key(0), data, priors, design, SWEEPS, 0, **start)
+        assert np.isfinite(chain.estimates.table_mix).all() and not chain.state.overflow
 
-    chunk()
-    sweep = seconds(chunk, 3) / 10
-    assert all(np.isfinite(mean).all() for mean in chains[0].estimates) and not chains[0].state.overflow.any()
+    run()
+    sweep = seconds(run, 2) / SWEEPS
     return {"ms": 1000 * sweep, "compile_seconds": sum(compiling), "peak_mb": peak_megabytes()}
 
 

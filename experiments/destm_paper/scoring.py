@@ -9,8 +9,7 @@ from experiments import corpora
 from experiments.cells import fingerprint
 from experiments.destm_paper.data import Data
 from experiments.runs import Run
-from topic_core import TopicWarning, metrics
-from topic_core.text.tokens import tokenize
+from topic_core import TopicWarning, metrics, tokenize
 
 MEASURES = {"pmi": "PMI on Wikipedia", "c_npmi": "NPMI on the corpus", "accuracy": "bootstrap accuracy"}
 
@@ -24,7 +23,7 @@ def score(run: Run, data: Data, rows: list[dict[str, Any]]) -> pd.DataFrame:
     with run.optional("PMI"), warnings.catch_warnings(action="ignore", category=TopicWarning):  # absent words
         articles = corpora.lines("wikipedia_sample.txt.gz")[: 100 if run.quick else None]
         counted = run.cells.get(
-            lambda: metrics.score_many(topics, tokenize(articles), ["pmi"]),
+            lambda: metrics.score_many(topics, tokenize(articles, language=None), ["pmi"]),
             pmi=fingerprint([topics, articles]),
         )
         table["pmi"] = [scores["pmi"] for scores in counted]

@@ -37,10 +37,23 @@ def _live_cosines(directions: Array, keys: Array, n_topics: Any) -> Array:
 
 @jax.jit
 def assign(vectors: Array, centroids: Array, n_topics: Any = None) -> tuple[Array, Array]:
-    """Each vector's most similar centroid among the first `n_topics`, and its chord to it. Zeros get −1.
+    """Give each vector x the topic argmax_k cos(x, c_k).
 
     Real documents lie between two centroids more closely than a float32 cosine can tell. So close rivals a
     and b meet in turn, by the product with b − a, whose error is far smaller. A tie goes to the earlier.
+
+    Args:
+        vectors: (n, d), of any length.
+        centroids: (topics, d).
+        n_topics: The centroids that are not padding, traced; all by default.
+
+    Returns:
+        (n,) labels, with −1 for a row of zeros, and (n,) chords ‖x/‖x‖ − c/‖c‖‖ to the chosen centroids.
+
+    Example:
+        >>> labels, chords = prosit_jax.assign(vectors, vectors[[0, 39]])
+        >>> labels.tolist() == themes.tolist()
+        True
     """
     keys = unit(centroids)
 
@@ -62,7 +75,21 @@ def assign(vectors: Array, centroids: Array, n_topics: Any = None) -> tuple[Arra
 
 @jax.jit
 def topic_shares(vectors: Array, centroids: Array, n_topics: Any = None, temperature: Any = 1.0) -> Array:
-    """The softmax of the cosines with the first `n_topics` centroids. The paper's temperature is 1."""
+    """Each vector's shares of the topics: softmax_k(cos(x, c_k) / temperature).
+
+    Args:
+        vectors: (n, d), of any length.
+        centroids: (topics, d).
+        n_topics: The centroids that are not padding, traced; all by default.
+        temperature: Traced. The paper's is 1.
+
+    Returns:
+        (n, topics) shares that sum to 1.
+
+    Example:
+        >>> prosit_jax.topic_shares(np.eye(2), np.eye(2)).round(2).tolist()[0]  # doctest: +ELLIPSIS
+        [0.7..., 0.2...]
+    """
     return jax.nn.softmax(_live_cosines(unit(vectors), unit(centroids), n_topics) / temperature)
 
 
@@ -70,9 +97,22 @@ def topic_shares(vectors: Array, centroids: Array, n_topics: Any = None, tempera
 def sample_words(
     labels: Array, chords: Array, presence: Presence, beta: Any, n_topics: int, n_words: int
 ) -> Sample:
-    """Count the words in the ⌊β·size⌋ documents, at least one, that are nearest to each topic's centroid.
+    """Count the words in the max(1, ⌊β · size⌋) documents that are nearest to each topic's centroid.
 
-    A label of −1 is padding. Of documents equally near, the earlier is taken.
+    Args:
+        labels: (n,) topics, and −1 for padding.
+        chords: (n,) each document's distance from its centroid. Of equal ones, the earlier is taken.
+        presence: The documents' words.
+        beta: β, traced.
+        n_topics: The static capacity for topics.
+        n_words: The static size of the vocabulary.
+
+    Returns:
+        A `Sample`, for `information_gain`.
+
+    Example:
+        >>> prosit_jax.sample_words(themes, np.zeros(40), presence, 0.5, 2, 6).sizes.tolist()
+        [12, 8]
     """
     labels = jnp.where(labels < 0, n_topics, labels)
     sizes = jnp.zeros(n_topics + 1, jnp.int32).at[labels].add(1)
@@ -88,7 +128,21 @@ def sample_words(
 
 @jax.jit
 def information_gain(sample: Sample) -> Array:
-    """(topics, words): the bits that a word's presence tells about "this topic against the rest"."""
+    """The bits that a word's presence W tells about T, "this topic against the rest".
+
+    That is Σ p(w, t) · log₂(p(w, t) / (p(w) · p(t))), over both values of each, in the sampled documents.
+
+    Args:
+        sample: From `sample_words`.
+
+    Returns:
+        (topics, words) gains.
+
+    Example:
+        >>> sample = prosit_jax.Sample(np.array([2, 2]), np.array([[2, 1], [0, 1]]))
+        >>> prosit_jax.information_gain(sample).round(3).tolist()
+        [[1.0, 0.0], [1.0, 0.0]]
+    """
     total, holding = jnp.maximum(sample.sizes.sum(), 1).astype(jnp.float32), sample.holders.sum(0)
 
     def term(count: Array, of_word: Array, of_topic: Array) -> Array:

@@ -100,7 +100,7 @@ def _maximal(groups: _Groups) -> Array:
     return (groups.sizes > 0) & ~jnp.zeros(size, bool).at[largest_first].set(dropped)
 
 
-def _choose_hosts(state: State, sums: Array, sizes: Array, tile: Tile, mesh: Mesh | None) -> Array:
+def _choose_targets(state: State, sums: Array, sizes: Array, tile: Tile, mesh: Mesh | None) -> Array:
     """Step 4: the other group whose centroid is nearest to each one-point group.
 
     One-point groups are already on the shortlists; only the centroids of larger ones need a search.
@@ -142,10 +142,10 @@ def _distinct(points: Array, n_points: Array) -> Array:
     return live & ~jnp.zeros(size, bool).at[order].set(repeats)
 
 
-def _next_points(points: Array, sums: Array, sizes: Array, hosts: Array) -> tuple[Array, Array]:
+def _next_points(points: Array, sums: Array, sizes: Array, targets: Array) -> tuple[Array, Array]:
     """Step 5: the distinct means of the groups that now hold more than one point."""
-    guests = lists_by(hosts, len(points))
-    sums, sizes = add_lists(sums, points, guests), sizes + guests.sizes
+    joiners = lists_by(targets, len(points))
+    sums, sizes = add_lists(sums, points, joiners), sizes + joiners.sizes
     rows, n_means = true_first(sizes > 1)
     means = map_rows(lambda at: sums[rows[at]] / jnp.maximum(sizes[rows[at], None], 1), n_means, len(points))
     kept, n_kept = true_first(_distinct(means, n_means))
@@ -168,8 +168,8 @@ def advance(state: State, alpha: Array, tile: Tile, mesh: Mesh | None = None) ->
     sizes = jnp.where(_maximal(groups), groups.sizes, 0)
     lists = Lists(groups.members.ravel(), jnp.arange(len(sizes)) * groups.members.shape[1], sizes)
     sums = add_lists(jnp.zeros_like(state.points), state.points, lists)  # step 3, not yet divided
-    hosts = _choose_hosts(state, sums, sizes, tile, mesh)
-    return *_next_points(state.points, sums, sizes, hosts), (sizes > 0).sum()
+    targets = _choose_targets(state, sums, sizes, tile, mesh)
+    return *_next_points(state.points, sums, sizes, targets), (sizes > 0).sum()
 
 
 def _step(state: State, alpha: Array, capacity: Capacity, mesh: Mesh | None) -> tuple[State, Info]:
@@ -184,13 +184,21 @@ def _step(state: State, alpha: Array, capacity: Capacity, mesh: Mesh | None) -> 
 def init(
     points: Array, mask: Array | None = None, *, capacity: Capacity = Capacity(), mesh: Mesh | None = None
 ) -> State:
-    """The foot of the ladder.
+    """The ladder's first state: the points, each with a shortlist of the others by cosine.
 
     Args:
         points: (n, d) distinct vectors. Ties go to the lower row, so for a result that does not depend on
             the order of the documents pass `distinct_points(vectors)`.
         mask: (n,) false for padding.
+        capacity: The static sizes.
         mesh: Devices that share the searches. Each holds all the points.
+
+    Returns:
+        The `State` at iteration t = 1.
+
+    Example:
+        >>> int(prosit_jax.init(points).n_points)
+        40
     """
     chex.assert_rank(points, 2)
     mask = jnp.ones(len(points), bool) if mask is None else jnp.asarray(mask, bool)
@@ -208,9 +216,25 @@ def init(
 def step(
     state: State, alpha: Any, *, capacity: Capacity = Capacity(), mesh: Mesh | None = None
 ) -> tuple[State, Info]:
-    """One iteration: group the points above 1 − α/t, seat the lone ones, and move to the groups' means.
+    """One iteration of the paper's algorithm.
 
-    The new state is valid only if `Info.group_needed` is at most `capacity.group`.
+    Point i has the group G_i = {j : cos(x_i, x_j) > 1 − α/t}. A group inside another is dropped, and a lone
+    point joins the group with the nearest centroid. The groups' means are the next points.
+
+    Args:
+        state: From `init` or an earlier step.
+        alpha: α, traced.
+        capacity: As given to `init`.
+        mesh: As given to `init`.
+
+    Returns:
+        The next `State`, and an `Info`. The state is valid only if `Info.group_needed` is at most
+        `capacity.group`.
+
+    Example:
+        >>> state, info = prosit_jax.step(prosit_jax.init(points), 1e-4)
+        >>> int(state.iteration), bool(state.n_points < 40)
+        (2, True)
     """
     run = sequential_vmap(lambda state, alpha: _step(state, alpha, capacity, mesh))
     return sharded(run, mesh, WHOLE, WHOLE)(state, jnp.asarray(alpha, jnp.float32))
@@ -264,7 +288,24 @@ def climb(
     """`init`, then `step` until no more than `min_topics` points or groups remain.
 
     Under `jax.vmap` over `alpha` the first search is done once. The cells then climb one after another,
-    each over its own live points. A later `iteration` continues from a rung that is already known.
+    each over its own live points.
+
+    Args:
+        points: As for `init`.
+        alpha: α, traced. Iteration t groups the points with a cosine above 1 − α/t.
+        min_topics: Traced.
+        mask: As for `init`.
+        iteration: The first t. A later one continues from a rung that is already known.
+        capacity: The static sizes.
+        mesh: As for `init`.
+
+    Returns:
+        A `Ladder`, which is unfinished if its `overflow` is set.
+
+    Example:
+        >>> ladder = prosit_jax.climb(points, min_topics=1)
+        >>> 2 in ladder.sizes.tolist(), bool(ladder.overflow)
+        (True, False)
     """
     run = sequential_vmap(lambda state, alpha, least: _ascend(state, alpha, least, capacity, mesh))
     state = init(points, mask, capacity=capacity, mesh=mesh)._replace(iteration=jnp.int32(iteration))

@@ -9,11 +9,12 @@ import pytest
 from hypothesis import given, strategies as st
 
 from destm_jax import Design, Priors, init, prepare, step
-from destm_jax.kernels.chance import choose
+from destm_jax.kernels.batch import Batch, count_topics
+from destm_jax.kernels.categorical import choose
 from destm_jax.kernels.priors import log_joint
 from destm_jax.kernels.restaurants import Restaurants, queue_of, restaurant_weights
-from destm_jax.kernels.tables import among_members, among_neighbours, guests_of
-from destm_jax.kernels.topics import draw_topics
+from destm_jax.kernels.tables import among_members, among_neighbours
+from destm_jax.kernels.topics import Drawn, draw_topics
 from tests.destm_jax import oracle
 
 N, V, K, ROOM = 70, 9, 3, 4
@@ -37,15 +38,15 @@ def at(request, corpus):
     for sweep in range(4):
         states.append(step(jax.random.key(sweep), states[-1], corpus, priors, DESIGN)[0])
     state, (group,) = states[-1], corpus.groups
+    topics, spare = state.topics[0][3], np.setdiff1d(range(2 * N), state.tables)[:16].astype(np.int32)
+    counts = jax.jit(count_topics, static_argnums=2)(topics, group.lengths[3], ROOM)
     return SimpleNamespace(
         priors=priors,
         states=states,
         state=state,
-        guests=jax.jit(guests_of, static_argnums=3)(
-            group.texts[3], group.lengths[3], state.topics[0][3], ROOM
-        ),
+        batch=Batch(group.texts[3], group.lengths[3], group.words[3], topics, *counts, spare),
         texts=group.texts[3].tolist(),
-        spare=np.setdiff1d(range(2 * N), state.tables)[:16].astype(np.int32),
+        spare=spare,
         words=oracle.by_text(corpus, [group.words]),
         topics=oracle.by_text(corpus, state.topics),
         tables=state.tables.tolist(),
@@ -77,7 +78,7 @@ def test_the_restaurant_draw(at, corpus):
     members = np.eye(64, dtype=np.int32)[at.seats].T
     restaurants = Restaurants(members.sum(1), members @ corpus.vectors)
     weights = restaurant_weights(
-        restaurants, corpus.vectors[at.guests.texts], np.take(at.seats, at.texts), at.priors.alpha
+        restaurants, corpus.vectors[at.batch.texts], np.take(at.seats, at.texts), at.priors.alpha
     )
     for text, lane in zip(at.texts, weights.T, strict=True):
         expected = oracle.restaurant_draw(text, at.seats, at.similarities, at.priors.alpha)
@@ -105,7 +106,9 @@ def pulls_in_restaurant(at, text):
 
 def test_the_exact_table_draw(at, corpus):
     queue = queue_of(at.state.restaurants, at.state.restaurants, corpus, 64)
-    tables, weights = members_of(at.state, at.guests, at.spare, queue, corpus.vectors, 0.5, at.priors, None)
+    tables, weights = members_of(
+        at.state, at.batch._replace(queue=queue, vectors=corpus.vectors), 0.5, at.priors, None
+    )
     for text, options, lane in zip(at.texts, tables.T.tolist(), weights.T, strict=True):
         expected = oracle.table_draw(text, pulls_in_restaurant(at, text), at.topics, at.tables, at.priors, K)
         assert by_option(options, lane) == pytest.approx(expected, abs=1e-5)
@@ -114,7 +117,9 @@ def test_the_exact_table_draw(at, corpus):
 def test_a_sample_of_members_gives_the_exact_odds_on_average(at, corpus):
     queue, odds = queue_of(at.state.restaurants, at.state.restaurants, corpus, 64), np.zeros((16, 2 * N))
     for offset in (np.arange(400) + 0.5) / 400:
-        found = members_of(at.state, at.guests, at.spare, queue, corpus.vectors, offset, at.priors, 5)
+        found = members_of(
+            at.state, at.batch._replace(queue=queue, vectors=corpus.vectors), offset, at.priors, 5
+        )
         tables, weights = map(np.asarray, found)
         np.add.at(odds, (np.arange(16), tables), weights / weights[0])
     for text, spare, lane in zip(at.texts, at.spare, odds, strict=True):
@@ -127,7 +132,7 @@ def test_the_guided_table_draw(at):
     rng = np.random.default_rng(2)
     neighbours, closeness = rng.integers(N, size=(6, 16)), rng.random((6, 16))
     tables, weights = jax.jit(among_neighbours)(
-        at.state, at.guests, at.spare, neighbours, closeness, at.priors
+        at.state, at.batch._replace(neighbours=neighbours, closeness=closeness), at.priors
     )
     for lane, text in enumerate(at.texts):
         pulls = zip(neighbours[:, lane], closeness[:, lane], strict=True)
@@ -138,10 +143,9 @@ def test_the_guided_table_draw(at):
 def test_topic_draws_follow_the_literal_ones_token_by_token(at, corpus):
     rng, guide = np.random.default_rng(3), np.asarray(at.state.guide, np.float64)
     for _ in range(5):
-        chosen, uniforms = rng.choice(at.tables, 16), rng.random(at.guests.topics.shape)
-        drawn = jax.jit(draw_topics)(
-            at.state, at.guests, corpus.groups[0].words[3], chosen, uniforms, at.priors
-        )
+        chosen, uniforms = rng.choice(at.tables, 16), rng.random(at.batch.topics.shape)
+        drawn = jax.jit(draw_topics)(uniforms, at.state, at.batch, chosen, at.priors)
+        np.testing.assert_array_equal(Drawn.of(at.batch, drawn.topics, 0).changes, drawn.changes)
         for lane, text in enumerate(at.texts):
             topics, tables, log_likelihood = [list(own) for own in at.topics], list(at.tables), 0
             tables[text] = chosen[lane]

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from destm_jax import DESTM, running
-from destm_jax.diagnostics import has_levelled
 from destm_jax.running import Schedule
 from tests.complaints import complaints, hashed
 from topic_core import InputError, TopicWarning, metrics
@@ -24,7 +23,8 @@ def assert_same(a, b):
 def test_the_guided_method_stops_by_its_rule_and_says_what_ran():
     model = DESTM(4, encoder=hashed).fit(TEXTS)
     trace = model.trace_.log_likelihood.to_numpy()
-    assert has_levelled(trace[: model.burn_in_]) and not has_levelled(trace[: model.burn_in_ - 10])
+    gains = np.diff(trace[: model.burn_in_].reshape(-1, 10).mean(1))
+    assert gains[-1] < 0.005 and (gains[:-1] >= 0.005).all()
     assert len(trace) == model.burn_in_ + 40
     assert metrics.nmi(THEMES, model.labels_) == pytest.approx(1)
     np.testing.assert_array_equal(model.predict(TEXTS), model.labels_)
@@ -82,7 +82,7 @@ def test_a_killed_run_resumes_to_the_unbroken_result(tmp_path, monkeypatch, caps
 @pytest.mark.slow
 def test_too_few_restaurant_slots_change_no_draw(monkeypatch):
     roomy = paper().fit(TEXTS)
-    monkeypatch.setattr(running, "room_for_restaurants", lambda *_: int(roomy.trace_.n_restaurants.min()))
+    monkeypatch.setattr(running, "restaurant_capacity", lambda *_: int(roomy.trace_.n_restaurants.min()))
     assert_same(paper().fit(TEXTS), roomy)
 
 

@@ -12,7 +12,7 @@ import pytest
 import destm_jax as destm
 import prosit_jax as prosit
 from topic_core.kernels import transformer
-from topic_core.kernels.cells import Cells, cut_into_cells, nearest_in_cells
+from topic_core.kernels.inverted_lists import InvertedLists, build_lists, nearest_in_lists
 from topic_core.kernels.merging import cut, merge_tree
 from topic_core.kernels.neighbours import Neighbours, nearest
 from topic_core.metrics import _svm
@@ -65,7 +65,7 @@ def mesh_of_one():
 
 KERNELS = {
     "nearest": partial(nearest, POINTS, POINTS, 3),
-    "cells": lambda: nearest_in_cells(POINTS, POINTS, cut_into_cells(POINTS, 8), 3, 6),
+    "inverted lists": lambda: nearest_in_lists(POINTS, POINTS, build_lists(POINTS, 8), 3, 6),
     "merges": lambda: cut(merge_tree(POINTS, 9), 9, 3),
     "encoder": encoder,
     "prosit.init and step": lambda: prosit.step(prosit.init(POINTS), 0.1),
@@ -83,8 +83,8 @@ KERNELS = {
     "destm.fold_in": partial(destm.fold_in, LABELS, LABELS + 1, WEIGHTS, WEIGHTS),
     "the accuracy's SVMs": svms,
     "nearest on a mesh": lambda: nearest(POINTS, POINTS, 3, mesh=mesh_of_one()),
-    "cells on a mesh": lambda: nearest_in_cells(
-        POINTS, POINTS, Cells(POINTS, LABELS), 3, 6, mesh=mesh_of_one()
+    "inverted lists on a mesh": lambda: nearest_in_lists(
+        POINTS, POINTS, InvertedLists(POINTS, LABELS), 3, 6, mesh=mesh_of_one()
     ),
     "encoder on a mesh": lambda: encoder(mesh_of_one()),
     "prosit.climb on a mesh": lambda: prosit.climb(POINTS, mesh=mesh_of_one()),

@@ -21,6 +21,7 @@ from topic_core.estimator.grid import combinations
 from topic_core.files import write_csv
 from topic_core.files.cells import STRING
 from topic_core.files.table import Table
+from topic_core.model.documents import Preprocessing
 from topic_core.text.texts import as_texts
 
 _SENTENCE_END = re.compile(r'(?:(?<=[.!?])|(?<=[.!?]"))\s+(?="?[A-Z])')
@@ -114,7 +115,7 @@ def grid(
 
         def prepare() -> Input:
             for chosen in combinations(search.axes, model._axes):
-                replace(model, **chosen)._check()
+                model._with(**chosen)._check()
             check_choice("--by", by, measures + ["nmi"] * (search.label_column is not None))
             if host.leads:
                 folder.check_folder(out, overwrite, request.file, request.embeddings, scoring.reference)
@@ -125,7 +126,7 @@ def grid(
         if search.label_column is not None:
             labels = _classes(given.table, search.label_column)
         if scoring.reference is not None:
-            words = model._word_options(1)
+            words = model._word_options(Preprocessing())
             phrases = words.learn(texts)[0].phrases if words.phrases else frozenset()
             reference = reference_tokens(scoring, Reading(), words, phrases)
         found = model.grid(

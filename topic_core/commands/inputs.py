@@ -82,7 +82,7 @@ def categories(table: Table, name: str) -> pd.Series:
 def new_model(program: Program, settings: dict[str, Any], cache: Path | None) -> TopicModel:
     if "stop_words" in settings:
         settings = settings | {"stop_words": read_words(settings["stop_words"])}
-    return program.estimator()(**settings, cache=cache)
+    return program.estimator()(cache=cache)._with(**settings)
 
 
 def model_folder(saved: Path) -> Path:

@@ -11,6 +11,7 @@ from topic_core.commands.inputs import MODEL, Input, Request, model_folder
 from topic_core.errors import InputError
 from topic_core.files import write_csv
 from topic_core.files.writing import print_csv
+from topic_core.model.placing import label
 from topic_core.storage import MANIFEST
 
 _OTHER_FORMATS = (".xlsx", ".xls", ".tsv", ".txt", ".json", ".jsonl", ".parquet", ".arrow", ".gz", ".html")
@@ -53,7 +54,7 @@ def transform(
             return request.read()
 
         given = host.agree(prepare)
-        rows = results.Labelled(*model._label(given.table.texts, given.vectors)[:2])
+        rows = results.Labelled(*label(model._fit, model._new(given.table.texts, given.vectors)))
         if not host.leads:
             return
         if out is None:

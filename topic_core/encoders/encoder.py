@@ -150,6 +150,10 @@ def embed(
 
     Returns:
         A row for each text, memory-mapped if `out` is given.
+
+    Example:
+        >>> topic_core.embed(["late parcel", "lost parcel"], "bow").shape
+        (2, 3)
     """
     texts, chosen, mesh = as_texts(texts), Encoder(encoder), device_mesh(devices)
     corpus = WordOptions().learn(texts)[1] if chosen.counts_words else None

@@ -1,14 +1,46 @@
 """The scored cells of a hyper-parameter grid."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import partial
 from itertools import product
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from topic_core import metrics
+from topic_core import metrics, progress
 from topic_core.errors import InputError, check_choice, check_number
+from topic_core.metrics._agreement import read_labels
+from topic_core.metrics._many import read_measures
+from topic_core.metrics._stream import peeked
+from topic_core.metrics._word_vectors import opened
+from topic_core.model.documents import Source
+from topic_core.model.method import Candidate
+from topic_core.text.texts import as_texts
+
+if TYPE_CHECKING:
+    from topic_core.estimator.base import TopicModel
+
+
+class Scoring(NamedTuple):
+    """The arguments of an estimator's `grid` that say how cells are scored."""
+
+    measures: Iterable[str]
+    reference: Any
+    word_vectors: Any
+    only_matching_texts: bool
+    labels: Any
+
+    def checked(self, n_texts: int) -> "Scoring":
+        """Scoring comes last, so what it needs is opened and checked before the fits."""
+        measures = self.measures if isinstance(self.measures, str) else list(self.measures)
+        read_measures(measures, self.word_vectors is not None)
+        labels = None if self.labels is None else read_labels(self.labels, "labels")
+        if labels is not None and len(labels) != n_texts:
+            raise InputError(f"There are {len(labels):,} labels for {n_texts:,} texts.")
+        reference = None if self.reference is None else peeked(self.reference)
+        word_vectors = None if self.word_vectors is None else opened(self.word_vectors)
+        return Scoring(measures, reference, word_vectors, self.only_matching_texts, labels)
 
 
 class Cell(NamedTuple):
@@ -91,3 +123,50 @@ class Grid:
         if self._cells[cell].top_words is None:
             raise InputError(f"Cell {cell} has no model. {self._cells[cell].note}")
         return self._cells[cell]
+
+
+def _build(model: "TopicModel", source: Source, candidate: Candidate) -> "TopicModel":
+    assert candidate.learn is not None
+    settings = {} if candidate.n_topics is None else {"n_topics": candidate.n_topics}
+    return model._with(**settings)._adopt(source, candidate.learn())
+
+
+def _cell(model: "TopicModel", chosen: dict[str, Any], source: Source, candidate: Candidate) -> Cell:
+    method = model._method()
+    columns = {name: getattr(method, name) for name in method.grid_columns}
+    columns |= {name: value for name, value in chosen.items() if name not in columns}
+    if candidate.learn is None:
+        return Cell(columns | {"n_topics": None}, note=candidate.note)
+    build = partial(_build, model, source, candidate)
+    if candidate.preview is None or model.min_confidence is not None:  # outliers change the topics' order
+        fitted = build()._fit
+        labels, words = fitted.labels, fitted.words
+    else:
+        labels, words = candidate.preview
+    return Cell(columns | {"n_topics": len(words.components)}, words.top(10), labels, build)
+
+
+def fit_grid(
+    model: "TopicModel", given: Any, embeddings: Any, axes: Mapping[str, Any], scoring: Scoring
+) -> Grid:
+    settings, texts = combinations(axes, model._axes), as_texts(given)
+    models = [model._with(**chosen) for chosen in settings]
+    for each in models:
+        each._check()
+    scoring, methods = scoring.checked(len(texts)), [each._method() for each in models]
+    with progress.reporting(model.verbose):
+        source = model._read(texts, embeddings)
+        cells = [
+            _cell(models[candidate.setting], settings[candidate.setting], source, candidate)
+            for candidate in methods[0].fit_grid(source, methods)
+        ]
+        scores = []
+        if found := [cell.top_words for cell in cells if cell.top_words is not None]:
+            scores = metrics.score_many(
+                found,
+                source.documents.corpus if scoring.reference is None else scoring.reference,
+                scoring.measures,
+                word_vectors=scoring.word_vectors,
+                only_matching_texts=scoring.only_matching_texts,
+            )
+        return Grid(cells, scores, scoring.labels)

@@ -1,20 +1,32 @@
-"""The options that both estimators take."""
+"""The options that every estimator takes, and what they make: its method, and its reading of texts."""
 
 import os
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from jax.sharding import Mesh
 from sklearn.base import BaseEstimator
 
+from topic_core import progress
 from topic_core.errors import InputError, check_choice, check_number
-from topic_core.kernels.mesh import device_mesh
+from topic_core.kernels.mesh import describe, device_mesh
 from topic_core.kernels.neighbours import Tile, tile_for
+from topic_core.model.documents import (
+    SEARCHES,
+    Documents,
+    Preprocessing,
+    Source,
+    filled_rows,
+    index_points,
+    learn_reader,
+)
+from topic_core.model.method import Method
+from topic_core.model.tables import OWN
+from topic_core.text.texts import as_texts
 from topic_core.text.vocabulary import Tokenizer, WordOptions
 
-OWN = "<your own>"  # stands for a function or an object, which is never saved
 _OF_THE_MACHINE = ("devices", "cache", "verbose", "tile_size", "checkpoint", "checkpoint_every")
 
 
@@ -55,13 +67,21 @@ class Options(BaseEstimator):
     cache: str | os.PathLike[str] | None = None
     verbose: bool = False
 
+    if TYPE_CHECKING:
+        method: str = field(init=False)  # each estimator declares it, with its own default
+
+    _kind: ClassVar[str]  # the model's name
+    _methods: ClassVar[Mapping[str, type[Method]]]  # by the values of the option `method`
+    _axes: ClassVar[tuple[str, ...]] = ()  # what a grid may vary
+
     def __sklearn_clone__(self) -> Self:
         return replace(self)  # a deep copy would duplicate an encoder's weights, and fails on devices
 
     def _check(self) -> None:
         """Refuse an option that is out of range."""
-        self._word_options(1)
-        check_choice("neighbours", self.neighbours, ("auto", "exact", "approximate"))
+        check_choice("method", self.method, self._methods)
+        self._word_options(Preprocessing())
+        check_choice("neighbours", self.neighbours, SEARCHES)
         if self.min_confidence is not None:
             check_number("min_confidence", self.min_confidence, 0, 1)
         if self.tile_size is not None:
@@ -71,11 +91,38 @@ class Options(BaseEstimator):
                 f"devices must be a list of JAX devices, such as jax.devices(), not {self.devices!r}."
             )
 
-    def _word_options(self, default_count: int) -> WordOptions:
-        names = (option.name for option in fields(WordOptions) if option.name != "rules")
-        chosen: dict[str, Any] = {name: getattr(self, name) for name in names}
-        chosen["min_count"] = default_count if self.min_count is None else self.min_count
-        return WordOptions(**chosen)
+    def _with(self, **settings: Any) -> Self:
+        """An unfitted copy with other settings, named as in a grid or by a flag."""
+        return replace(self, **settings)
+
+    def _method(self) -> Method:
+        """The method with this estimator's settings. An option that is None leaves the method's default."""
+        kind = self._methods[self.method]
+        given = {setting.name: getattr(self, setting.name) for setting in fields(kind)}
+        return kind(**{name: value for name, value in given.items() if value is not None})
+
+    def _word_options(self, wishes: Preprocessing) -> WordOptions:
+        min_count = wishes.min_count if self.min_count is None else self.min_count
+        return WordOptions(
+            self.language,
+            self.stop_words,
+            self.tokenizer,
+            self.phrases,
+            min_count,
+            self.max_share,
+            self.max_words,
+            wishes.rules,
+        )
+
+    def _read(self, given: Any, embeddings: Any) -> Source:
+        texts, (mesh, tile) = as_texts(given), self._hardware()
+        wishes = self._method().preprocessing(texts)
+        progress.note(f"Running on {describe(mesh)}.")
+        reader, corpus, vectors = learn_reader(
+            texts, embeddings, self.encoder, wishes.encoder, self._word_options(wishes), mesh, self.cache
+        )
+        points = index_points(vectors, filled_rows(texts, vectors), self.neighbours, wishes, mesh, tile)
+        return Source(reader, Documents(texts, corpus, *points), vectors)
 
     def _hardware(self) -> tuple[Mesh | None, Tile]:
         mesh = device_mesh(self.devices)
@@ -92,7 +139,14 @@ class Options(BaseEstimator):
                 return value
             if isinstance(value, os.PathLike):
                 return os.fspath(value)
+            if isinstance(value, tuple) and hasattr(value, "_asdict"):
+                return {name: np.asarray(part).item() for name, part in value._asdict().items()}
             return OWN if callable(value) or hasattr(value, "encode") else sorted(map(str, value))
 
         names = (option.name for option in fields(self) if option.name not in _OF_THE_MACHINE)
         return {name: plain(getattr(self, name)) for name in names}
+
+    @classmethod
+    def _from_plain(cls, options: Mapping[str, Any]) -> dict[str, Any]:
+        """Undo `_plain_options`."""
+        return {name: None if value == OWN else value for name, value in options.items()}

@@ -105,6 +105,12 @@ def label_sums(values: Array, labels: Array, n_labels: int) -> Array:
     return lax.fori_loop(0, ceil_div(len(values), block), add_block, empty)
 
 
+def numbers_by_size(labels: Array, n_labels: int) -> Array:
+    """A new number for each label, with 0 the most frequent. Equally frequent ones keep their order."""
+    sizes = jnp.zeros(n_labels, jnp.int32).at[labels].add(1, mode="drop")
+    return jnp.argsort(jnp.argsort(-sizes, stable=True)).astype(jnp.int32)
+
+
 def padded(array: Any, size: int, fill: Any = 0) -> Any:
     """On the host: `array` with rows of `fill` up to `size`."""
     if len(array) == size:

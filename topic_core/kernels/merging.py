@@ -46,8 +46,21 @@ def _refresh(forest: _Forest, cluster: Array) -> _Forest:
 
 @jax.jit
 def merge_tree(sums: Array, n_clusters: Any) -> Merges:
-    """The `n_clusters` − 1 merges of the first rows of `sums`, each the sum of a cluster's unit vectors."""
-    size = len(sums)
+    """Merge the pair of clusters with the least loss ‖a‖ + ‖b‖ − ‖a + b‖, until one cluster is left.
+
+    Args:
+        sums: (clusters, d), each the sum of a cluster's unit vectors.
+        n_clusters: The rows that are not padding, traced.
+
+    Returns:
+        The `n_clusters` − 1 merges in order, as the arrays `kept`, `absorbed` and `losses`.
+
+    Example:
+        >>> merges = prosit_jax.merge_tree(np.array([[1, 0], [0, 1], [1, 0.1]]), 3)
+        >>> int(merges.kept[0]), int(merges.absorbed[0])
+        (0, 2)
+    """
+    sums, size = sums.astype(jnp.float32), len(sums)
     alive = jnp.arange(size) < n_clusters
 
     def merge(number: Array, carry: tuple[_Forest, Merges]) -> tuple[_Forest, Merges]:
@@ -82,7 +95,20 @@ def merge_tree(sums: Array, n_clusters: Any) -> Merges:
 
 @jax.jit
 def cut(merges: Merges, n_clusters: Any, n_left: Any) -> Array:
-    """The group, from 0, of each of the first clusters once only `n_left` groups remain."""
+    """Make the first merges of a tree, until `n_left` groups remain.
+
+    Args:
+        merges: From `merge_tree`.
+        n_clusters: As given to it.
+        n_left: Traced.
+
+    Returns:
+        Each cluster's group, from 0.
+
+    Example:
+        >>> prosit_jax.cut(prosit_jax.merge_tree(points, 40), 40, 2).tolist() == themes.tolist()
+        True
+    """
     clusters = jnp.arange(len(merges.kept))
 
     def merge(number: Array, groups: Array) -> Array:

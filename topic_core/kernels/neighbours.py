@@ -47,7 +47,18 @@ class Neighbours(NamedTuple):
 
 
 def tile_for(mesh: Mesh | None) -> Tile:
-    """A tile that fits a CPU's cache, or takes about a hundredth of an accelerator's memory."""
+    """A tile that fits a CPU's cache, or takes about a hundredth of an accelerator's memory.
+
+    Args:
+        mesh: The devices, or None for the default one.
+
+    Returns:
+        The queries and keys that a search multiplies at once.
+
+    Example:
+        >>> prosit_jax.nearest(points, points, 3, tile=prosit_jax.tile_for(None)).ids.shape
+        (40, 3)
+    """
     if on_cpu(mesh):
         return Tile()
     keys = 16_384
@@ -203,10 +214,22 @@ def rescan(found: Neighbours, queries: Array, keys: Array, unsure: Array, allowe
 def nearest(
     queries: Array, keys: Array, k: int, n_keys: Any = None, *, tile: Tile = Tile(), mesh: Mesh | None = None
 ) -> Neighbours:
-    """The k nearest of the first `n_keys` keys, for each query. All rows are unit vectors.
+    """For each query u, the k keys v with the least chord ‖u − v‖ = √(2 − 2 cos(u, v)).
 
-    A zero query is padding, and gets no neighbours. With a mesh, the queries and the result are split over
-    its devices and each holds all the keys.
+    Args:
+        queries: (n, d) unit vectors. A row of zeros is padding, and gets no neighbours.
+        keys: (m, d) unit vectors.
+        k: Static.
+        n_keys: The keys that are not padding, traced; all by default.
+        tile: The static size of one product. It changes speed and memory, never the result.
+        mesh: Devices that share the queries and the result. Each holds all the keys.
+
+    Returns:
+        `Neighbours`, nearest first.
+
+    Example:
+        >>> prosit_jax.nearest(points, points, 3).ids[:4, 0].tolist()
+        [0, 1, 2, 3]
     """
 
     @sequential_vmap  # in lockstep, every loop would copy its whole carry at each step
@@ -219,5 +242,6 @@ def nearest(
         unsure = (listed.cosines[:, -1] >= floor) & (listed.cosines[:, -1] > NONE)
         return rescan(found, queries, keys, unsure, lambda row: jnp.arange(len(keys)) < n_keys)
 
+    queries, keys = queries.astype(jnp.float32), keys.astype(jnp.float32)
     n_keys = jnp.asarray(len(keys) if n_keys is None else n_keys, jnp.int32)
     return sharded(search, mesh, (SPLIT, WHOLE, WHOLE), SPLIT)(queries, keys, n_keys)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from jax.sharding import Mesh
@@ -10,14 +10,28 @@ from scipy import sparse
 
 from topic_core.encoders.encoder import DEFAULT_ENCODER, Encoder
 from topic_core.errors import InputError, warn
+from topic_core.kernels.neighbours import Tile
 from topic_core.model.topics import counts_of
-from topic_core.search import Index
+from topic_core.parallel import first_parallel
+from topic_core.progress import note
+from topic_core.search import Index, exact_limit
 from topic_core.text.corpus import Corpus
 from topic_core.text.texts import Texts
 from topic_core.text.vocabulary import Tokenizer, Vocabulary, WordOptions
-from topic_core.vectors import as_vectors, unit_rows
+from topic_core.vectors import as_vectors, directions_of, distinct_rows, unit_rows
 
+SEARCHES = ("auto", "exact", "approximate")
 _MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+class Preprocessing(NamedTuple):
+    """A method's wishes for how texts are read. The user's options come first."""
+
+    encoder: str = DEFAULT_ENCODER
+    min_count: int = 1
+    approximate: bool = True  # search a large corpus approximately
+    join_parallel: bool = True  # make one point of vectors that differ only in length or by rounding
+    rules: int = WordOptions().rules  # the tokeniser's version
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,19 +40,23 @@ class Documents:
 
     texts: Texts
     corpus: Corpus
-    places: np.ndarray  # each row's point, or −1
+    point_of_row: np.ndarray  # −1 for an empty row
     index: Index  # the points as unit vectors
 
     @cached_property
     def order(self) -> np.ndarray:
         """The rows that are not empty, in an order that does not depend on the input's."""
-        order = np.lexsort((self.texts.distinct()[1], self.corpus.distinct()[1], self.places))
-        return order[self.places[order] >= 0]
+        order = np.lexsort((self.texts.distinct()[1], self.corpus.distinct()[1], self.point_of_row))
+        return order[self.point_of_row[order] >= 0]
 
     @cached_property
     def rows(self) -> np.ndarray:
         """A row for each point."""
-        return self.order[np.searchsorted(self.places[self.order], np.arange(len(self.index.points)))]
+        return self.order[np.searchsorted(self.point_of_row[self.order], np.arange(len(self.index.points)))]
+
+    def of_rows(self, of_points: np.ndarray, fill: int = -1) -> np.ndarray:
+        """Each row's value, from its point's."""
+        return np.where(self.point_of_row < 0, fill, of_points[self.point_of_row])
 
     @cached_property
     def presence(self) -> sparse.csr_array:
@@ -51,9 +69,9 @@ class Documents:
 
     def sums(self, labels: np.ndarray, n_topics: int) -> np.ndarray:
         """The sum of each topic's unit vectors, added in canonical order."""
-        cells = labels[self.order], self.places[self.order]
+        entries = labels[self.order], self.point_of_row[self.order]
         copies = sparse.csr_array(
-            (np.ones(len(self.order), np.float32), cells), (n_topics, len(self.index.points))
+            (np.ones(len(self.order), np.float32), entries), (n_topics, len(self.index.points))
         )
         return copies @ self.index.points
 
@@ -68,7 +86,7 @@ class Documents:
         for start in range(0, len(self.order), 4096):
             rows = self.order[start : start + 4096]
             chords[rows] = np.linalg.norm(
-                self.index.points[self.places[rows]] - centres[labels[rows]], axis=1
+                self.index.points[self.point_of_row[rows]] - centres[labels[rows]], axis=1
             )
         return chords
 
@@ -98,6 +116,46 @@ class Reader:
             )
         corpus = self.tokens(texts) if self.encoder.counts_words else None
         return self.encoder.encode(texts, corpus, mesh, cache)
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """What a method is fitted on. The vectors as supplied are not kept after the fit."""
+
+    reader: Reader
+    documents: Documents
+    vectors: np.ndarray
+
+
+def index_points(
+    vectors: np.ndarray,
+    filled: np.ndarray,
+    neighbours: str,
+    wishes: Preprocessing,
+    mesh: Mesh | None,
+    tile: Tile,
+) -> tuple[np.ndarray, Index]:
+    """Each row's point, and the index of the points. Only the `filled` rows have one."""
+    if not len(filled):
+        raise InputError("There is nothing to fit: at least one text needs a vector that is not all zeros.")
+    rows, points = distinct_rows(vectors, filled)
+    directions = directions_of(vectors, rows)
+    if wishes.join_parallel:
+        kept, joined = np.unique(first_parallel(directions), return_inverse=True)
+        if len(kept) < len(directions):
+            directions, points = directions[kept], joined[points]
+    point_of_row = np.full(len(vectors), -1, np.int32)
+    point_of_row[filled] = points
+    index = Index(directions, mesh, tile)
+    is_large = neighbours == "auto" and wishes.approximate and len(directions) > exact_limit(mesh)
+    if is_large:
+        note(
+            f"Neighbours are approximate past {exact_limit(mesh):,} distinct texts; "
+            f"there are {len(directions):,}. "
+            "Pass neighbours='exact' (--neighbours exact) for the full search.",
+            always=True,
+        )
+    return point_of_row, index.with_lists() if is_large or neighbours == "approximate" else index
 
 
 def learn_reader(

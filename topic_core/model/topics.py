@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -10,7 +10,6 @@ from scipy import sparse
 from topic_core.errors import check_number
 from topic_core.kernels.blocks import padded, power_of_two
 from topic_core.kernels.merging import Merges, cut, merge_tree
-from topic_core.storage import Arrays
 from topic_core.text.corpus import Corpus
 
 
@@ -36,18 +35,7 @@ def rank_words(words: tuple[str, ...], counts: sparse.sparray, *scores: np.ndarr
     return Corpus(words, held.col[order].astype(np.int32), offsets.astype(np.int64))
 
 
-class Learnt(NamedTuple):
-    """What a method hands back, with its topics in its own order and a row for each input row."""
-
-    shares: np.ndarray
-    labels: np.ndarray  # −1 for an empty row
-    remoteness: np.ndarray  # the lower, the more typical of its topic
-    sums: np.ndarray  # (topics, d), from which the hierarchy is built
-    facts: dict[str, Any]  # saved as JSON
-    arrays: Arrays
-
-
-def favour(shares: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def force_argmax(shares: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Cap each row's other shares just under its label's, in place, so that the label is the one argmax."""
     rows = np.arange(len(shares))
     own = np.maximum(shares[rows, labels], np.float32(1e-30))
@@ -69,7 +57,7 @@ def regroup(shares: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> np.nd
     for start in range(0, len(shares), 16_384):
         rows = slice(start, start + 16_384)
         merged[rows] = add_rows(shares[rows].T, groups).T
-    return favour(merged, groups[labels])
+    return force_argmax(merged, groups[labels])
 
 
 def counts_of(labels: np.ndarray, n_topics: int) -> np.ndarray:
@@ -82,6 +70,10 @@ def by_size(labels: np.ndarray, n_topics: int) -> np.ndarray:
     return np.argsort(np.argsort(-counts_of(labels, n_topics), kind="stable"))
 
 
+def numbered_by_size(labels: np.ndarray) -> np.ndarray:
+    return np.where(labels < 0, -1, by_size(labels, labels.max() + 1)[labels])
+
+
 def confident(shares: np.ndarray, labels: np.ndarray, least: float | None) -> np.ndarray:
     return labels if least is None else np.where(shares.max(1) >= least, labels, -1)
 
@@ -90,7 +82,7 @@ def confident(shares: np.ndarray, labels: np.ndarray, least: float | None) -> np
 class Topics:
     shares: np.ndarray
     labels: np.ndarray
-    remoteness: np.ndarray
+    centroid_distance: np.ndarray
     sums: np.ndarray
     steps: tuple[np.ndarray, ...] = ()  # from the method's own numbers to today's, one renumbering each
     names: dict[int, str] = field(default_factory=dict)
@@ -105,12 +97,12 @@ class Topics:
         return (sizes / sizes.sum()).astype(np.float32)
 
     @property
-    def homes(self) -> np.ndarray:
+    def topic_map(self) -> np.ndarray:
         """The topic that each of the method's own has become."""
-        homes = self.steps[0]
+        mapped = self.steps[0]
         for groups in self.steps[1:]:
-            homes = groups[homes]
-        return homes
+            mapped = groups[mapped]
+        return mapped
 
     def merged(self, groups: np.ndarray, min_confidence: float | None) -> "Topics":
         """Join the topics of each group, and number the results by size. The largest part's name is kept."""
@@ -121,7 +113,7 @@ class Topics:
         topics = Topics(
             regroup(self.shares, self.labels, groups),
             np.where(self.labels < 0, -1, groups[self.labels]),
-            self.remoteness,
+            self.centroid_distance,
             add_rows(self.sums, groups),
             (*self.steps, groups),
             {int(groups[topic]): self.names[topic] for topic in sorted(self.names, reverse=True)},

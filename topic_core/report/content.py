@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from topic_core.model.tables import representative_rows
 from topic_core.report.groups import Groups
 from topic_core.report.overview import Overview, colour
 from topic_core.report.texts import cut
@@ -19,7 +20,7 @@ def _largest(values: np.ndarray, n: int) -> list[int]:
 
 
 def of_topics(overview: Overview) -> list[dict[str, Any]]:
-    column, examples = overview.fit.documents.texts.column, overview.model._representative_rows(4)
+    column, examples = overview.fit.documents.texts.column, representative_rows(overview.fit, 4)
     cosines = overview.centres @ overview.centres.T
     np.fill_diagonal(cosines, 0)
     return [

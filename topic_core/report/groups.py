@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from topic_core.errors import InputError
-from topic_core.model.breakdown import as_groups
+from topic_core.model.breakdown import as_groups, per_group
 from topic_core.report.overview import Overview
 
 _MOST_GROUPS = 1000  # a column of ids would otherwise make a group of every row
@@ -17,7 +17,7 @@ class Groups:
 
     def __init__(self, overview: Overview, groups: Iterable[Any]) -> None:
         values = as_groups(groups)
-        table = overview.model.topics_per_group(values)
+        table = per_group(overview.labels, overview.names, values)
         if table.empty:
             raise InputError("No document has a topic, so there is nothing to show by group.")
         keys = table["Group"].map(str)

@@ -94,11 +94,11 @@ def lay_out(overview: Overview, rows: np.ndarray) -> Layout:
     places, labels = np.zeros((len(rows), 2)), topics.labels[rows]
     for topic in np.unique(labels):
         members = np.flatnonzero(labels == topic)
-        vectors = documents.index.points[documents.places[rows[members]]]
+        vectors = documents.index.points[documents.point_of_row[rows[members]]]
         towards = centres - centres[topic]
         towards /= np.maximum((towards**2).sum(1, keepdims=True), 1e-30)  # near topics pull harder
         pulls = (vectors - vectors.mean(0)) @ (overview.centres.T @ towards)
-        ranks = (rankdata(topics.remoteness[rows[members]]) - 0.5) / len(members)
+        ranks = (rankdata(topics.centroid_distance[rows[members]]) - 0.5) / len(members)
         reach = np.sqrt(np.log1p(-0.9 * ranks) / np.log(0.1))  # a Gaussian cloud, cut at the disc's edge
         places[members] = centres[topic] + radii[topic] * reach[:, None] * _bearings(vectors, ranks, pulls)
     return Layout(centres, radii, places)

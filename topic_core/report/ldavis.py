@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from topic_core.errors import InputError
-from topic_core.model.views import Views
+from topic_core.model.fitted import Fitted
 
 _FLOOR = 1e-12  # pyLDAvis takes the logarithm of every probability
 
@@ -15,8 +15,8 @@ def _normalised(rows: np.ndarray) -> np.ndarray:
     return rows / rows.sum(1, keepdims=True)
 
 
-def pyldavis_arguments(model: Views) -> dict[str, Any]:
-    documents, labels, n_topics = model._fit.documents, model.labels_, model.n_topics_
+def pyldavis_arguments(fitted: Fitted) -> dict[str, Any]:
+    documents, labels, n_topics = fitted.documents, fitted.labels, fitted.n_topics
     if n_topics < 2:
         raise InputError("pyLDAvis needs at least two topics, and this model has one.")
     rows = np.flatnonzero((labels >= 0) & (documents.corpus.lengths > 0))
@@ -25,8 +25,8 @@ def pyldavis_arguments(model: Views) -> dict[str, Any]:
     counts = documents.corpus.counts()
     frequencies = counts[rows].sum(0)
     used = np.flatnonzero(frequencies)
-    if np.allclose(model.components_.sum(1), 1, atol=1e-3):
-        topic_words, shares = model.components_[:, used], model.doc_topic_[rows]
+    if np.allclose(fitted.words.components.sum(1), 1, atol=1e-3):
+        topic_words, shares = fitted.words.components[:, used], fitted.topics.shares[rows]
     else:
         # Scores are no distribution. Counting each document wholly to its topic makes every bar a true count.
         topic_words = (documents.members(labels, n_topics) @ counts[:, used]).toarray()
@@ -35,7 +35,7 @@ def pyldavis_arguments(model: Views) -> dict[str, Any]:
         "topic_term_dists": _normalised(topic_words),
         "doc_topic_dists": _normalised(shares),
         "doc_lengths": documents.corpus.lengths[rows],
-        "vocab": model.get_feature_names_out()[used].tolist(),
+        "vocab": [documents.corpus.words[word] for word in used],
         "term_frequency": frequencies[used],
         "sort_topics": False,
         "start_index": 0,

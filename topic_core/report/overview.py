@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from topic_core.errors import InputError
+from topic_core.model.fitted import Fitted
 from topic_core.model.topics import counts_of
-from topic_core.model.views import Views
 from topic_core.report.wording import label
 from topic_core.vectors import unit_rows
 
@@ -30,10 +30,10 @@ def colour(number: int) -> str:
 
 
 class Overview:
-    def __init__(self, model: Views) -> None:
-        self.model, self.fit = model, model._fit
-        self.n_topics, self.labels = model.n_topics_, model.labels_
-        self.names, self.words = model.topic_names_, model.top_words(15)
+    def __init__(self, fitted: Fitted) -> None:
+        self.fit = fitted
+        self.n_topics, self.labels = fitted.n_topics, fitted.labels
+        self.names, self.words = fitted.names, fitted.words.top(15)
         self.n_documents = len(self.fit.documents.order)
         self.counts = counts_of(self.labels, self.n_topics)
         self.shares = self.counts / self.n_documents
@@ -46,7 +46,7 @@ class Overview:
         if isinstance(topics, str) or not isinstance(topics, Iterable) or not (chosen := list(topics)):
             raise InputError(f"topics must be a list of topic ids, such as [0, 3], not {topics!r}.")
         for topic in chosen:
-            self.model._check_topic(topic)
+            self.fit.check_topic(topic)
         return list(dict.fromkeys(map(int, chosen)))
 
     @cached_property

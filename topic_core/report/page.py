@@ -7,6 +7,7 @@ from typing import Any
 
 from topic_core import __version__
 from topic_core.messages import counted
+from topic_core.model.tables import summary
 from topic_core.report.content import EXAMPLE_LENGTH, of_groups, of_topics, of_trends
 from topic_core.report.files import asset, packed, page
 from topic_core.report.groups import Groups
@@ -23,14 +24,6 @@ from topic_core.storage import replacing
 MOST_BYTES = 14_900_000
 _LEAST_FOR_TEXTS = 200_000
 _SCRIPTS = ["map.js", "detail.js", "search.js", "report.js"]
-_LADDER = (
-    "ProSiT climbs a ladder: each iteration groups the points whose cosine passes the threshold, and their "
-    "centroids are the next rung's points."
-)
-_TRACE = (
-    "DESTM samples its topics in sweeps over the corpus. The log-likelihood should level off within the "
-    "burn-in; if it is still rising at the end, fit again with more sweeps."
-)
 
 
 def _fill(name: str, **values: str) -> str:
@@ -108,12 +101,14 @@ def _facts(overview: Overview, trends: Trends | None, groups: Groups | None) -> 
         facts.append(f"{n_outliers:,} without a clear topic")
     if n_empty := len(overview.labels) - overview.n_documents:
         facts.append(f"{counted(n_empty, 'empty row')} left out")
-    facts.append(f"{type(overview.model).__name__}, {overview.fit.options['method']} method")
+    facts.append(f"{overview.fit.model_name}, {overview.fit.options['method']} method")
     return "".join(f"<li>{escape(fact)}</li>" for fact in facts)
 
 
 def _settings(values: dict[str, Any]) -> str:
     def written(value: Any) -> str:
+        if isinstance(value, dict):
+            value = [f"{name}: {part}" for name, part in value.items()]
         text = "default" if value is None else ", ".join(value) if isinstance(value, list) else str(value)
         return escape(shortened(text, 400))
 
@@ -123,13 +118,14 @@ def _settings(values: dict[str, Any]) -> str:
 
 
 def write_report(
-    path: Path, overview: Overview, summary: str, trends: Trends | None, groups: Groups | None, title: str
+    path: Path, overview: Overview, trends: Trends | None, groups: Groups | None, title: str
 ) -> None:
+    diagnosis = overview.fit.method.diagnose(overview.fit)
     figures = {
         "map": documents(overview),
         "sizes": sizes(overview),
         "hierarchy": hierarchy(overview),
-        "diagnostics": diagnostics(overview),
+        "diagnostics": diagnostics(diagnosis),
     }
     content: dict[str, Any] = {"topics": of_topics(overview)}
     content["hasOutliers"] = bool(overview.counts.sum() < overview.n_documents)
@@ -149,9 +145,9 @@ def write_report(
         "example_length": str(EXAMPLE_LENGTH),
         "trends": "" if trends is None else _trends(overview, trends),
         "groups": "" if groups is None else _groups(overview, groups),
-        "summary": "".join(f"<li>{escape(line)}</li>" for line in summary.splitlines()),
+        "summary": "".join(f"<li>{escape(line)}</li>" for line in summary(overview.fit).splitlines()),
         "settings": _settings(overview.fit.options),
-        "diagnosis": _LADDER if hasattr(overview.model, "ladder_") else _TRACE,
+        "diagnosis": escape(diagnosis.explanation),
         "version": __version__,
         "content": packed("content", content),
     }

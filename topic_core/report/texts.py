@@ -34,7 +34,7 @@ def searchable(overview: Overview, trends: Trends | None, groups: Groups | None,
 
     def pack(size: int, length: int) -> Searchable:
         rows = overview.sample(size)
-        rows = rows[np.lexsort((fit.topics.remoteness[rows], overview.labels[rows]))]
+        rows = rows[np.lexsort((fit.topics.centroid_distance[rows], overview.labels[rows]))]
         texts, n_cut = cut(fit.documents.texts.column.take(rows), length)
         columns = {"text": texts, "row": rows.tolist(), "topic": overview.labels[rows].tolist()}
         if trends is not None:

@@ -10,7 +10,7 @@ from scipy import stats
 from topic_core.errors import check_choice, warn
 from topic_core.files import parse_dates
 from topic_core.messages import counted
-from topic_core.model.breakdown import PERIODS
+from topic_core.model.breakdown import PERIODS, over_time
 from topic_core.report.overview import Overview
 
 _MOST_PERIODS = 1000
@@ -39,7 +39,7 @@ class Trends:
             self.notes.append(f"There are over {_MOST_PERIODS:,} {period}s, so trends are shown by {longer}.")
             warn(self.notes[0])
             period = longer
-        table = overview.model.topics_over_time(self.dates, period=period)
+        table = over_time(overview.labels, overview.names, self.dates, period, None)
         self.period: str = table.attrs["period"]
         self.starts = pd.DatetimeIndex(table["Period"].unique())
         self.counts = table["Count"].to_numpy().reshape(len(self.starts), overview.n_topics)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, strategies as st
 from sklearn.preprocessing import normalize
 
-from topic_core.kernels.cells import Cells, nearest_in_cells
+from topic_core.kernels.inverted_lists import InvertedLists, nearest_in_lists
 from topic_core.kernels.neighbours import Tile, nearest
 from topic_core.search import Index
 
@@ -38,16 +38,18 @@ def test_cells_that_fit_their_places_lose_nothing(seed, size):
     """With every cell probed, and no more keys in one than a skim has places, the search is exact."""
     rng = np.random.default_rng(seed)
     keys, centres = (normalize(rng.normal(size=(n, 6))).astype(np.float32) for n in (160, 10))
-    homes = rng.permutation(np.minimum(np.arange(160) // size, 10))  # 10 stands for padding
-    found = nearest_in_cells(keys[:30], keys, Cells(centres, homes), 5, 12, tile=Tile(8, 32))
-    lengths = np.where(homes < 10, all_chords(keys[:30], keys), np.inf)
+    list_of_key = rng.permutation(np.minimum(np.arange(160) // size, 10))  # 10 stands for padding
+    found = nearest_in_lists(keys[:30], keys, InvertedLists(centres, list_of_key), 5, 12, tile=Tile(8, 32))
+    lengths = np.where(list_of_key < 10, all_chords(keys[:30], keys), np.inf)
     np.testing.assert_array_equal(np.sort(found.ids), np.sort(np.argsort(lengths)[:, :5]))
 
 
 def test_a_skimmed_cell_gives_up_its_nearest_key_from_any_tile():
     rng = np.random.default_rng(0)
     keys, centres = (normalize(rng.normal(size=(n, 6))).astype(np.float32) for n in (900, 10))
-    found = nearest_in_cells(keys, keys, Cells(centres, rng.integers(10, size=900)), 2, 10, tile=Tile(8, 32))
+    found = nearest_in_lists(
+        keys, keys, InvertedLists(centres, rng.integers(10, size=900)), 2, 10, tile=Tile(8, 32)
+    )
     np.testing.assert_array_equal(found.ids[:, 0], np.arange(900))
 
 
@@ -62,7 +64,7 @@ def test_the_search_by_cells_finds_most_neighbours_whatever_the_batch():
     rng = np.random.default_rng(0)
     points = rng.normal(size=(300, 24))[rng.integers(300, size=20_000)] + rng.normal(size=(20_000, 24))
     points = normalize(points).astype(np.float32)
-    index = Index(points, None, Tile()).with_cells()
+    index = Index(points, None, Tile()).with_lists()
     found, true = index.query(points[:500], 10).ids, np.argsort(-points[:500] @ points.T)[:, :10]
     assert 0.95 <= (found[:, :, None] == true[:, None]).any(2).mean() < 1
     np.testing.assert_array_equal(index.query(points[7:9], 10).ids, found[7:9])

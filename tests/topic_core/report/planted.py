@@ -2,14 +2,14 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
 
 from topic_core.errors import TopicWarning
 from topic_core.estimator.base import TopicModel
-from topic_core.model.topics import Learnt, Words, rank_words
+from topic_core.model.method import Diagnostics, Learnt, Method, NoState, Panel
+from topic_core.model.topics import Words, rank_words
 
 WIDTH = 16
 MARKUP = '</script><script>window.ran=1</script><img src=x onerror="window.ran=1"><b>bold</b> &amp; $x$ %{y}'
@@ -22,34 +22,36 @@ THEMES = [
 ]
 
 
-@dataclass(eq=False, repr=False)
-class Planted(TopicModel):
-    method: str = "planted"
-    _kind = "Planted"
-    _given: Any = None
+@dataclass(frozen=True)
+class Given(Method):
+    given: Any = None
 
-    def _plain_options(self):
-        return {"method": self.method, "min_confidence": self.min_confidence, "stop_words": [TAG]}
-
-    def _learn(self, source):
+    def fit(self, source):
         documents = source.documents
-        labels, confidence, n_topics = self._given
-        labels = np.where(documents.places < 0, -1, labels)
+        labels, confidence, n_topics = self.given
+        labels = np.where(documents.point_of_row < 0, -1, labels)
         shares = np.repeat((1 - confidence[:, None]) / max(n_topics - 1, 1), n_topics, 1).astype(np.float32)
         shares[np.arange(len(labels)), labels] = confidence
         chords, sums = documents.chords(labels, n_topics), documents.sums(labels, n_topics)
-        return Learnt(shares, labels, chords, sums, {}, {})
+        return Learnt(shares, labels, chords, sums, NoState())
 
-    def _describe(self, documents, topics, facts, arrays):
+    def describe(self, documents, reader, topics, state):
         counts = documents.members(topics.labels, len(topics)) @ documents.presence
         return Words(counts.toarray().astype(np.float32), rank_words(documents.corpus.words, counts))
 
-    def _findings(self):
-        return ["The topics were given"]
+    def diagnose(self, fitted):
+        return Diagnostics(["The topics were given"], panels=[Panel("Points", [np.array([40, 4])], True)])
 
-    @property
-    def ladder_(self):
-        return pd.DataFrame({"iteration": [1, 2], "threshold": [0.9, 0.95], "n_points": [40, 4]})
+
+@dataclass(eq=False, repr=False)
+class Planted(TopicModel):
+    method: str = "planted"
+    given: Any = None
+    _kind = "Planted"
+    _methods: ClassVar = {"planted": Given}
+
+    def _plain_options(self):
+        return {"method": self.method, "min_confidence": self.min_confidence, "stop_words": [TAG]}
 
 
 def vectors_near(centres, labels):
@@ -62,7 +64,7 @@ def plant(texts, labels, *, vectors=None, confidence=None, n_topics=None, **opti
     if vectors is None:
         vectors = vectors_near(np.random.default_rng(0).normal(size=(n_topics, WIDTH)), labels)
     confidence = np.full(len(labels), 0.9) if confidence is None else confidence
-    model = Planted(_given=(labels, confidence, n_topics), tokenizer=str.split, neighbours="exact", **options)
+    model = Planted(given=(labels, confidence, n_topics), tokenizer=str.split, neighbours="exact", **options)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", TopicWarning)
         return model.fit(texts, embeddings=vectors)

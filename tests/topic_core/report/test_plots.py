@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 
+from destm_jax.paper import Paper
+from destm_jax.sampled import Sampled
 from tests.topic_core.report.planted import WIDTH, plant, vectors_near
 from topic_core import InputError
 from topic_core.report.overview import Overview
@@ -69,22 +71,25 @@ def test_trends_and_groups(survey):
 
 
 def test_dates_without_a_pattern_seldom_give_a_trend(survey):
-    rng, overview = np.random.default_rng(0), Overview(survey.model)
+    rng, overview = np.random.default_rng(0), Overview(survey.model._fit)
     dates = np.array(survey.dates, "datetime64[s]")
     found = [Trends(overview, rng.permutation(dates), "month", None) for _ in range(30)]
     assert sum(bool(trends.growing or trends.shrinking) for trends in found) <= 4  # 1.5 expected at 5%
 
 
 def test_a_quiet_period_is_left_out_of_the_lines(survey):
-    trends = Trends(Overview(survey.model), ["2023-01-15", *survey.dates[1:]], "month", None)
+    trends = Trends(Overview(survey.model._fit), ["2023-01-15", *survey.dates[1:]], "month", None)
     assert trends.steady.tolist() == [False] + [True] * 6
     assert "leave out 1 month" in trends.notes[0]
 
 
 def test_the_trace_has_a_line_for_each_chain_and_skips_fixed_priors():
-    sweeps = pd.DataFrame({"chain": [0, 0, 1, 1], "sweep": [1, 2, 1, 2], "log_likelihood": [-7, -6, -8, -5]})
-    sweeps = sweeps.assign(n_tables=[9, 8, 7, 6], n_restaurants=4, gamma=0.1, delta=0.1)
-    figure = diagnostics(SimpleNamespace(model=SimpleNamespace(trace_=sweeps, burn_in_=1)))
+    trace = {"log_likelihood": [-7, -6, -8, -5], "n_tables": [9, 8, 7, 6], "n_restaurants": [4] * 4}
+    trace = {
+        name: np.array(values) for name, values in (trace | {"gamma": [0.1] * 4, "delta": [0.1] * 4}).items()
+    }
+    state = Sampled(0, [1, 1], [2, 2], trace, 0.1, 0.1, 1, None, *[None] * 5)
+    figure = diagnostics(Paper().diagnose(SimpleNamespace(state=state)))
     assert [trace.y for trace in figure.data] == [(-7, -6), (9, 8), (-8, -5), (7, 6)]
     assert figure.layout.shapes[0].x1 == 1
 

@@ -1,66 +1,56 @@
-"""How the fit went: ProSiT's ladder, or DESTM's trace."""
+"""How the fit went: a panel for each quantity that the method recorded, and a line for each run."""
 
 from typing import Any
 
-import pandas as pd
+import numpy as np
 import plotly.graph_objects as go
 
-from topic_core.report.overview import Overview, colour
-from topic_core.report.plots.style import MUTED, RULE, axis, figure, panels
+from topic_core.model.method import Diagnostics
+from topic_core.report.overview import colour
+from topic_core.report.plots.style import MUTED, RULE, axis, caption, figure, panels
 
-_MOST_SWEEPS = 2000  # of each chain; a longer one is thinned evenly
-_TRACED = {
-    "log_likelihood": "Log-likelihood per token",
-    "n_tables": "Tables",
-    "n_restaurants": "Restaurants",
-    "gamma": "γ",
-    "delta": "δ",
-}
+_MOST_STEPS = 2000  # of each run; a longer one is thinned evenly
+_FEW_STEPS = 20  # which get a marker each
 
 
-def _ladder(rungs: pd.DataFrame) -> go.Figure:
-    whole = {"dtick": 1} if len(rungs) <= 12 else {}
-    layout = panels(["Points left on the rung", "Cosine threshold"], {"title": {"text": "Iteration"}} | whole)
-    layout["yaxis"] |= {"type": "log", "dtick": "D2", "minorloglabels": "complete"}
-    line = {"type": "scatter", "mode": "lines+markers", "line": {"color": colour(0)}}
-    line |= {"x": rungs["iteration"].tolist(), "hovertemplate": "Iteration %{x}: %{y:,.8~r}<extra></extra>"}
-    columns = ("n_points", "threshold")
-    traces = [line | {"y": rungs[name].tolist(), "yaxis": axis(i)} for i, name in enumerate(columns)]
-    return figure(traces, **layout)
+def _line(values: np.ndarray, run: int, panel: int, step_name: str) -> dict[str, Any]:
+    steps = np.arange(0, len(values), 1 + max(len(values) - 1, 0) // _MOST_STEPS)
+    return {
+        "type": "scatter",
+        "mode": "lines+markers" if len(values) <= _FEW_STEPS else "lines",
+        "x": (steps + 1).tolist(),
+        "y": values[steps].tolist(),
+        "yaxis": axis(panel),
+        "name": f"Chain {run}",
+        "legendgroup": str(run),
+        "showlegend": panel == 0,
+        "line": {"color": colour(run), "width": 1.5},
+        "hovertemplate": step_name + " %{x}: %{y:,.7~r}<extra></extra>",
+    }
 
 
-def _trace(sweeps: pd.DataFrame, burn_in: int) -> go.Figure:
-    # A prior that was not learnt is a flat line, which says nothing.
-    columns = [name for name in _TRACED if name == "log_likelihood" or sweeps[name].nunique() > 1]
-    layout = panels([_TRACED[name] for name in columns], {"title": {"text": "Sweep"}}, 150)
-    traces = []
-    for number, (chain, rows) in enumerate(sweeps.groupby("chain")):
-        shown = rows.iloc[:: 1 + (len(rows) - 1) // _MOST_SWEEPS]
-        for panel, name in enumerate(columns):
-            traces.append(
-                {
-                    "type": "scatter",
-                    "mode": "lines" if len(shown) > 1 else "markers",
-                    "x": shown["sweep"].tolist(),
-                    "y": shown[name].tolist(),
-                    "yaxis": axis(panel),
-                    "name": f"Chain {chain}",
-                    "legendgroup": str(chain),
-                    "showlegend": not panel,
-                    "line": {"color": colour(number), "width": 1.5},
-                    "hovertemplate": "Sweep %{x}: %{y:,.6~r}<extra></extra>",
-                }
-            )
-    plot = figure(traces, showlegend=sweeps["chain"].nunique() > 1, **layout)
-    if burn_in:
+def diagnostics(found: Diagnostics) -> go.Figure:
+    if not found.panels:
+        hidden, remark = {"visible": False}, caption("This method records no steps.", 0, 0)
+        return figure([], height=60, xaxis=hidden, yaxis=hidden, annotations=[remark])
+    runs = found.panels[0].runs
+    steps: dict[str, Any] = {"title": {"text": found.step_name}}
+    if max(map(len, runs)) <= 12:
+        steps["dtick"] = 1
+    layout = panels([panel.title for panel in found.panels], steps, 170)
+    for number, panel in enumerate(found.panels):
+        if panel.logarithmic:
+            scale = {"type": "log", "dtick": "D2", "minorloglabels": "complete"}
+            layout[axis(number).replace("y", "yaxis")] |= scale
+    traces = [
+        _line(panel.runs[run], run, number, found.step_name)
+        for run in range(len(runs))
+        for number, panel in enumerate(found.panels)
+    ]
+    plot = figure(traces, showlegend=len(runs) > 1, **layout)
+    if found.burn_in:
         shade = {"fillcolor": RULE, "opacity": 0.6, "line_width": 0, "layer": "below"}
-        plot.add_shape(type="rect", x0=0, x1=burn_in, y0=0, y1=1, yref="paper", **shade)
+        plot.add_shape(type="rect", x0=0, x1=found.burn_in, y0=0, y1=1, yref="paper", **shade)
         corner = {"xanchor": "right", "yanchor": "bottom", "showarrow": False, "font_color": MUTED}
-        plot.add_annotation(text="burn-in", x=burn_in, y=1, yref="paper", **corner)
+        plot.add_annotation(text="burn-in", x=found.burn_in, y=1, yref="paper", **corner)
     return plot
-
-
-def diagnostics(overview: Overview) -> go.Figure:
-    """This package may not import the models, so it knows them by their attributes."""
-    model: Any = overview.model
-    return _ladder(model.ladder_) if hasattr(model, "ladder_") else _trace(model.trace_, model.burn_in_)

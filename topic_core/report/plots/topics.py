@@ -6,6 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from topic_core.messages import counted
+from topic_core.model import tables
 from topic_core.report.overview import GREY, Overview, colour
 from topic_core.report.plots.style import MUTED, figure, named_axis
 from topic_core.report.wording import label, paragraph, percent
@@ -56,7 +57,7 @@ def sizes(overview: Overview) -> go.Figure:
 
 
 def hierarchy(overview: Overview) -> go.Figure:
-    merges, n = overview.model.get_hierarchy(), overview.n_topics
+    merges, n = tables.hierarchy(overview.fit), overview.n_topics
     pairs = list(zip(merges["Left"], merges["Right"], strict=True))
     leaves = [[topic] for topic in range(n)]
     for left, right in pairs:

@@ -1,4 +1,4 @@
-"""Approximate neighbours: the exact search's tiles, over only the cells of keys that lie near each query."""
+"""Approximate neighbours: an inverted file, of which a query searches only the lists of keys near it."""
 
 from collections.abc import Callable
 from functools import partial
@@ -26,38 +26,38 @@ from topic_core.kernels.neighbours import (
 )
 
 _LLOYD_STEPS = 8
-_SAMPLED = 64  # keys for each cell
-_IN_FULL = 4  # cells
-_PLACES = 16  # for each of the other cells
+_SAMPLED = 64  # keys for each list
+_IN_FULL = 4  # lists
+_BUCKETS = 16  # for each of the other lists
 _SCALE, _TURNS = 2.0**20, 256  # a cosine and a turn share an int32
 
 
-class Cells(NamedTuple):
-    centres: Array  # (cells, d) unit vectors
-    homes: Array  # (keys,) each key's cell; the number of cells for padding
+class InvertedLists(NamedTuple):
+    centres: Any  # (lists, d) unit vectors
+    list_of_key: Any  # (keys,) each key's list; the number of lists for padding
 
 
-@partial(jax.jit, static_argnames="n_cells")
-def cut_into_cells(keys: Array, n_cells: int) -> Cells:
+@partial(jax.jit, static_argnames="n_lists")
+def build_lists(keys: Array, n_lists: int) -> InvertedLists:
     """Spherical k-means on the first rows, and from the very first, so with no randomness."""
-    sample = keys[: _SAMPLED * n_cells]
+    sample = keys[: _SAMPLED * n_lists]
 
-    def homes(points: Array, centres: Array) -> Array:
+    def nearest_centre(points: Array, centres: Array) -> Array:
         # Any near centre will do, so ties need none of `nearest`'s care.
         return map_rows(lambda rows: cosines(points[rows], centres).argmax(1), len(points), len(points), 1024)
 
     def move(_: Array, centres: Array) -> Array:
-        sums = label_sums(sample, homes(sample, centres), n_cells)
+        sums = label_sums(sample, nearest_centre(sample, centres), n_lists)
         return jnp.where(sums.any(1, keepdims=True), unit(sums), centres)
 
-    centres = lax.fori_loop(0, _LLOYD_STEPS, move, sample[:n_cells])
-    return Cells(centres, homes(keys, centres))
+    centres = lax.fori_loop(0, _LLOYD_STEPS, move, sample[:n_lists])
+    return InvertedLists(centres, nearest_centre(keys, centres))
 
 
 def _skim(
     best: Shortlist, queries: Array, keys: Array, start: Array, stop: Array, width: int, order: Array
 ) -> Shortlist:
-    """Like `improve`, without its dear `top_k`: each place keeps the best of the keys dealt to it."""
+    """Approximate top-k: deal the keys into buckets, and keep each bucket's maximum."""
     places = best.ids.shape[1]
     turns = min(width, len(keys)) // places
 
@@ -74,76 +74,76 @@ def _skim(
 
 
 def _visit(
-    queries: Array, keys: Array, residents: Lists, probed: Array, update: Any, places: int, tile: Tile
+    queries: Array, keys: Array, members: Lists, probed: Array, update: Any, places: int, tile: Tile
 ) -> Callable[[Array], Shortlist]:
-    """Search a cell at a time, for all the queries that probe it. The result gives some rows' finds."""
-    n_cells, n_probes = len(residents.sizes), probed.shape[1]
-    visitors = lists_by(probed.ravel(), n_cells)
+    """Search a list at a time, for all the queries that probe it. The result gives some rows' finds."""
+    n_lists, n_probes = len(members.sizes), probed.shape[1]
+    probers = lists_by(probed.ravel(), n_lists)
 
-    def visit_cell(cell: Array, found: Shortlist) -> Shortlist:
-        start, stop = residents.starts[cell], residents.starts[cell] + residents.sizes[cell]
+    def visit_list(chosen: Array, found: Shortlist) -> Shortlist:
+        start, stop = members.starts[chosen], members.starts[chosen] + members.sizes[chosen]
 
         def visit(number: Array, found: Shortlist) -> Shortlist:
-            # A cell's last block runs into the next cell's rows, which that cell then writes again.
-            first = visitors.starts[cell] + number * tile.queries
-            block = queries[visitors.members[first + jnp.arange(tile.queries)] // n_probes]
+            # A list's last block runs into the next list's rows, which that list then writes again.
+            first = probers.starts[chosen] + number * tile.queries
+            block = queries[probers.members[first + jnp.arange(tile.queries)] // n_probes]
             best = update(
-                empty_shortlist(tile.queries, places), block, keys, start, stop, tile.keys, residents.members
+                empty_shortlist(tile.queries, places), block, keys, start, stop, tile.keys, members.members
             )
             return jax.tree.map(
                 partial(lax.dynamic_update_slice_in_dim, start_index=first, axis=0), found, best
             )
 
-        return lax.fori_loop(0, ceil_div(visitors.sizes[cell], tile.queries), visit, found)
+        return lax.fori_loop(0, ceil_div(probers.sizes[chosen], tile.queries), visit, found)
 
-    found = lax.fori_loop(0, n_cells, visit_cell, empty_shortlist(probed.size + tile.queries, places))
+    found = lax.fori_loop(0, n_lists, visit_list, empty_shortlist(probed.size + tile.queries, places))
     turns = (
         jnp.zeros(probed.size, jnp.int32)
-        .at[visitors.members]
+        .at[probers.members]
         .set(jnp.arange(probed.size))
         .reshape(probed.shape)
     )
 
     def of_rows(rows: Array) -> Shortlist:
-        listed = jnp.where(probed[rows, :, None] < n_cells, found.cosines[turns[rows]], NONE)
+        listed = jnp.where(probed[rows, :, None] < n_lists, found.cosines[turns[rows]], NONE)
         return Shortlist(found.ids[turns[rows]].reshape(len(rows), -1), listed.reshape(len(rows), -1))
 
     return of_rows
 
 
 @partial(jax.jit, static_argnames=("k", "probes", "tile", "mesh"))
-def nearest_in_cells(
+def nearest_in_lists(
     queries: Array,
     keys: Array,
-    cells: Cells,
+    lists: InvertedLists,
     k: int,
     probes: int,
     *,
     tile: Tile = Tile(256, 128),
     mesh: Mesh | None = None,
 ) -> Neighbours:
-    """Like `nearest`, among the keys in each query's `probes` nearest cells.
+    """Like `nearest`, among the keys in each query's `probes` nearest lists.
 
-    The nearest few cells are searched in full. The others hold few neighbours each, so they are skimmed,
-    which loses one only where two meet in a place. A query's neighbours do not depend on the other queries.
+    The nearest few lists are searched in full. The others hold few neighbours each, so they are skimmed,
+    which loses one only where two meet in a bucket. A query's neighbours do not depend on the other queries.
     """
 
-    def search(queries: Array, keys: Array, cells: Cells) -> Neighbours:
-        n_cells, n_queries = len(cells.centres), len(queries)
+    def search(queries: Array, keys: Array, lists: InvertedLists) -> Neighbours:
+        n_lists, n_queries = len(lists.centres), len(queries)
         whole = jnp.pad(queries, ((0, max(tile.queries - n_queries, 0)), (0, 0)))  # any batch rounds alike
-        near = shortlist(whole, cells.centres, n_queries, n_cells, probes, Tile(tile.queries))
-        probed = jnp.where((near.cosines > NONE) & whole.any(1)[:, None], near.ids, n_cells)[:n_queries]
-        residents = lists_by(cells.homes, n_cells)
-        visit = partial(_visit, queries, keys, residents)
+        near = shortlist(whole, lists.centres, n_queries, n_lists, probes, Tile(tile.queries))
+        probed = jnp.where((near.cosines > NONE) & whole.any(1)[:, None], near.ids, n_lists)[:n_queries]
+        members = lists_by(lists.list_of_key, n_lists)
+        visit = partial(_visit, queries, keys, members)
         finds = [visit(probed[:, :_IN_FULL], improve, k + 2, Tile(ceil_div(tile.queries, 2), 4 * tile.keys))]
         if probes > _IN_FULL:
-            finds.append(visit(probed[:, _IN_FULL:], _skim, min(_PLACES, len(keys)), tile))
+            finds.append(visit(probed[:, _IN_FULL:], _skim, min(_BUCKETS, len(keys)), tile))
 
         def best(rows: Array) -> Shortlist:
             every = jax.tree.map(lambda *parts: jnp.hstack(parts), *(of_rows(rows) for of_rows in finds))
             top, at = lax.top_k(every.cosines, k + 2)
-            return Shortlist(residents.members[jnp.take_along_axis(every.ids, at, 1)], top)
+            return Shortlist(members.members[jnp.take_along_axis(every.ids, at, 1)], top)
 
         return decide(queries, keys, map_rows(best, n_queries, n_queries), k)[0]
 
-    return sharded(search, mesh, (SPLIT, WHOLE, WHOLE), SPLIT)(queries, keys, cells)
+    return sharded(search, mesh, (SPLIT, WHOLE, WHOLE), SPLIT)(queries, keys, lists)

@@ -1,0 +1,115 @@
+"""Guided DESTM: `prepare` on the host, one pure `fit`, and the estimator's method that is built on them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from destm_jax import starts
+from destm_jax.kernels.draws import GUIDED_DRAWS, Draws
+from destm_jax.kernels.guided import PRIORS, Data, Order, Result, fit
+from destm_jax.layout import lay_out
+from destm_jax.running import Plan
+from destm_jax.sampled import Sampled
+from destm_jax.sampler import Sampler, Setup, first_copies
+from prosit_jax.preparing import Points, documents_of
+from prosit_jax.refined import Refined
+from topic_core.errors import warn
+from topic_core.kernels.mesh import place
+from topic_core.model.documents import Documents, Reader, Source
+from topic_core.model.method import Candidate
+from topic_core.model.topics import Topics, Words
+from topic_core.text.corpus import Corpus
+
+__all__ = ["PRIORS", "Data", "Result", "fit", "prepare"]
+
+_BORROWED = 20.0  # tokens' worth of its neighbours' shares that a new text starts with
+
+
+def _lay_out(documents: Documents, row_of_text: np.ndarray, block_size: int | None) -> Any:
+    n_words = max(len(documents.corpus.words), 1)
+    return lay_out(documents.corpus.take(row_of_text), n_words, block_size, documents.index.mesh)
+
+
+def prepare(
+    vectors: Any,
+    tokens: Sequence[Sequence[str]],
+    *,
+    block_size: int | None = None,
+    neighbours: str = "auto",
+    devices: Sequence[Any] | None = None,
+) -> Data:
+    """Search the neighbours and lay out the texts, once for any number of fits. This runs on the host.
+
+    Args:
+        vectors: (rows, d). A row of zeros is an empty row.
+        tokens: Each row's words. A word's id is its place in the sorted list of all of them.
+        block_size: Texts that draw at once. By default it follows the corpus and the device.
+        neighbours: "exact", "approximate" or "auto", as for the estimators.
+        devices: The JAX devices that share the search and the sweeps; all by default.
+
+    Returns:
+        What `fit` reads.
+
+    Example:
+        >>> guided.fit(key, guided.prepare(vectors, tokens), 2, max_topics=2).estimates.word_given_topic.shape
+        (6, 2)
+    """
+    documents = documents_of(vectors, tokens, neighbours, devices)
+    points = Points.of(documents)
+    rows = points.rows_in_order()
+    texts = _lay_out(documents, rows, block_size)
+    order = Order(rows, points.data.point_of_row[rows], first_copies(documents, rows))
+    return Data(points.data, place(texts, texts.mesh, texts.specs), order)
+
+
+@dataclass(frozen=True)
+class Guided(Sampler):
+    """It runs the steps of `fit` in chunks of sweeps, to show progress and to keep checkpoints."""
+
+    beta: float = PRIORS.beta
+    delta: float = PRIORS.delta
+
+    draws: ClassVar[Draws] = GUIDED_DRAWS
+
+    @classmethod
+    def set_up(cls, source: Source, settings: Sequence[Self]) -> Setup:
+        first, documents = settings[0], source.documents
+        asked = [each.n_topics for each in settings]
+        origin = starts.find(source, asked, first.checkpoint, first.n_chains)
+        data = _lay_out(documents, origin.row_of_text, first.texts_at_once).with_links(origin.links)
+        plans = []
+        for each in settings:
+            labels, guide = origin.starts[each.n_topics]
+            plans.append(Plan(each.priors, guide.shape[1], each.random_state, 0, labels, guide))
+        kept = None if first.checkpoint is None else origin.arrays(documents)
+        return Setup(place(data, data.mesh, data.specs), origin.row_of_text, plans, origin.links, kept)
+
+    @classmethod
+    def fit_grid(cls, source: Source, settings: Sequence[Self]) -> Iterator[Candidate]:
+        if len({(each.alpha, each.eta) for each in settings}) > 1:
+            warn("Only method='paper' uses alpha and eta, so cells that differ in those alone are equal.")
+        return super().fit_grid(source, settings)
+
+    def distances(
+        self, documents: Documents, labels: np.ndarray, shares: np.ndarray, own: np.ndarray
+    ) -> np.ndarray:
+        return documents.chords(labels, shares.shape[1])
+
+    def describe(self, documents: Documents, reader: Reader, topics: Topics, state: Sampled) -> Words:
+        """The words are refined ProSiT's descriptors, since common words lead every distribution."""
+        words = super().describe(documents, reader, topics, state)
+        best = Refined().words(documents, reader, topics.labels, len(topics)).ranking
+        lists = [own or likeliest for own, likeliest in zip_longest(best, words.ranking)]
+        return words._replace(ranking=Corpus.from_tokens(lists).restrict(documents.corpus.words))
+
+    def first_counts(self, neighbours_shares: np.ndarray, state: Sampled) -> np.ndarray:
+        return _BORROWED * neighbours_shares
+
+    def seating(self, state: Sampled) -> list[str]:
+        return [
+            f"Draws: {state.block_size:,} at a time",
+            f"Long documents: {state.mean_of('n_tables'):,.0f} tables",
+        ]

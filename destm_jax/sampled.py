@@ -1,0 +1,88 @@
+"""What a fitted DESTM keeps of its chains, and the tables that show it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from destm_jax.diagnostics import rhat
+from topic_core.model.fitted import Fitted
+from topic_core.model.topics import Topics, Words, add_rows, rank_words
+
+_WATCHED = ("log_likelihood", "n_tables", "topic_entropy")
+
+
+@dataclass(frozen=True, eq=False)
+class Sampled:
+    """The model is one chain, since the topics of different chains cannot be averaged."""
+
+    chain: int  # the one with the best mean likelihood
+    burn_in: list[int]  # of each chain
+    n_sweeps: list[int]
+    trace: dict[str, np.ndarray]  # the fields of `Info`, with the chains end to end
+    gamma: float  # at the last sweep
+    delta: float
+    block_size: int
+    members: int | None
+    own_mix: np.ndarray  # (rows, topics), with the topics in the sampler's order
+    word_given_topic: np.ndarray
+    topic_tokens: np.ndarray
+    tables: np.ndarray  # of each row, at the last sweep
+    restaurants: np.ndarray
+
+    def of_chains(self, name: str) -> list[np.ndarray]:
+        return np.split(self.trace[name], np.cumsum(self.n_sweeps)[:-1])
+
+    def mean_of(self, name: str) -> float:
+        """Over the model's chain, after burn-in."""
+        return float(self.of_chains(name)[self.chain][self.burn_in[self.chain] :].mean())
+
+    def rhat(self) -> dict[str, float]:
+        n_kept = self.n_sweeps[0] - self.burn_in[0]
+        if n_kept < 4:
+            return {}
+        return {name: rhat([chain[-n_kept:] for chain in self.of_chains(name)]) for name in _WATCHED}
+
+    def trace_table(self) -> pd.DataFrame:
+        chains = np.repeat(range(len(self.n_sweeps)), self.n_sweeps)
+        sweeps = np.concatenate([np.arange(n) + 1 for n in self.n_sweeps])
+        return pd.DataFrame({"chain": chains, "sweep": sweeps} | self.trace)
+
+
+def word_distributions(words: tuple[str, ...], topics: Topics, state: Sampled) -> Words:
+    """Words are ranked by probability, without those that only the prior δ gives to a topic."""
+    masses = state.topic_tokens.astype(np.float64) + max(len(words), 1) * state.delta
+    smoothed = state.word_given_topic[: len(words)].T * masses[:, None]
+    counts = add_rows(smoothed - state.delta, topics.topic_map)
+    components = add_rows(smoothed, topics.topic_map)
+    components /= components.sum(1, keepdims=True)
+    held = sparse.csr_array(np.where(counts >= 0.5, counts, 0))
+    return Words(components.astype(np.float32), rank_words(words, held))
+
+
+def own_topics(fitted: Fitted[Sampled]) -> np.ndarray:
+    topics = fitted.topics
+    shares = add_rows(fitted.state.own_mix.T, topics.topic_map).T
+    shares[topics.labels < 0] = topics.prior
+    return shares
+
+
+def long_documents(fitted: Fitted[Sampled]) -> pd.DataFrame:
+    state = fitted.state
+    rows = np.flatnonzero(state.tables >= 0)
+    _, first, tables = np.unique(state.tables[rows], return_index=True, return_inverse=True)
+    counts = np.bincount(tables)
+    by_table = rows[np.argsort(tables, kind="stable")]
+    members = [part.tolist() for part in np.split(by_table, np.cumsum(counts)[:-1])]
+    frame = pd.DataFrame(
+        {
+            "Restaurant": np.unique(state.restaurants[rows[first]], return_inverse=True)[1],
+            "Count": counts,
+            "Topic": add_rows(fitted.topics.shares[rows], tables).argmax(1),
+            "Rows": members,
+            "Documents": [[fitted.documents.texts[row] for row in part] for part in members],
+        }
+    )
+    frame = frame.sort_values("Count", ascending=False, kind="stable", ignore_index=True)
+    return frame.reset_index(names="Table")

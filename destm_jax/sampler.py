@@ -1,0 +1,210 @@
+"""What both of DESTM's methods share: the settings, the chains' run, new texts and the diagnostics."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from destm_jax.checkpoints import Keeping, stored_rules
+from destm_jax.kernels.data import Data, Links
+from destm_jax.kernels.draws import Draws
+from destm_jax.kernels.mixtures import text_shares
+from destm_jax.kernels.state import Design, Priors
+from destm_jax.kernels.stopping import KEPT, MOST_BURN_IN
+from destm_jax.kernels.sweep import Info
+from destm_jax.placing import fitted_rows, folded
+from destm_jax.running import Plan, Run, Schedule, run_all
+from destm_jax.sampled import Sampled, word_distributions
+from topic_core.errors import warn
+from topic_core.model.documents import Documents, Preprocessing, Reader, Source
+from topic_core.model.fitted import Fitted
+from topic_core.model.method import Candidate, Diagnostics, Learnt, Method, Panel, already
+from topic_core.model.topics import Topics, Words
+from topic_core.search import vote
+from topic_core.storage import Arrays
+from topic_core.text.texts import Texts
+
+_AGREE = 1.1  # the R-hat up to which chains are said to agree
+_PLOTTED = {"n_tables": "Tables", "n_restaurants": "Restaurants", "gamma": "γ", "delta": "δ"}
+_EXPLANATION = (
+    "DESTM samples its topics in sweeps over the corpus. The log-likelihood should level off within the "
+    "burn-in; if it is still rising at the end, fit again with more sweeps."
+)
+
+
+class Setup(NamedTuple):
+    """All that a run starts from."""
+
+    data: Data
+    row_of_text: np.ndarray
+    plans: list[Plan]  # the first chain of each setting
+    links: Links | None = None
+    for_resuming: Arrays | None = None  # what a checkpoint must hold to make the same setup again
+
+
+def first_copies(documents: Documents, row_of_text: np.ndarray) -> np.ndarray:
+    """For each text, the first of the adjacent ones that have its vector and its tokens."""
+    keys = np.stack([documents.point_of_row, documents.corpus.distinct()[1]])[:, row_of_text]
+    is_first = np.diff(keys, prepend=-1).any(0)
+    return np.flatnonzero(is_first)[np.cumsum(is_first) - 1].astype(np.int32)
+
+
+@dataclass(frozen=True)
+class Sampler(Method[Sampled]):
+    """A method that samples. The fields are `DESTM`'s options."""
+
+    n_topics: int | None = None
+    alpha: float = Priors().alpha
+    beta: float = Priors().beta
+    gamma: float = Priors().gamma
+    delta: float = Priors().delta
+    eta: float = Priors().eta
+    n_sweeps: int | None = None
+    burn_in: int | None = None
+    random_state: int = 0
+    n_chains: int = 1
+    learn_priors: bool = False
+    exact: bool = False
+    block_size: int | None = None
+    checkpoint: str | os.PathLike[str] | None = None
+    checkpoint_every: int = 50
+
+    state_type: ClassVar[type] = Sampled
+    draws: ClassVar[Draws]
+
+    @classmethod
+    def set_up(cls, source: Source, settings: Sequence[Self]) -> Setup:
+        """Lay the texts out once, and plan each setting's first chain."""
+        raise NotImplementedError
+
+    def distances(
+        self, documents: Documents, labels: np.ndarray, shares: np.ndarray, own: np.ndarray
+    ) -> np.ndarray:
+        """How far each row is from being typical of its topic."""
+        raise NotImplementedError
+
+    def first_counts(self, neighbours_shares: np.ndarray, state: Sampled) -> np.ndarray:
+        """The topic counts that a new text starts with, before its words are folded in."""
+        raise NotImplementedError
+
+    def seating(self, state: Sampled) -> list[str]:
+        """The summary's lines on the draws and the tables."""
+        raise NotImplementedError
+
+    @property
+    def priors(self) -> Priors:
+        return Priors(self.alpha, self.beta, self.gamma, self.delta, self.eta)
+
+    @property
+    def schedule(self) -> Schedule:
+        if self.n_sweeps is None:
+            return Schedule(self.burn_in, None if self.burn_in is None else self.burn_in + KEPT)
+        return Schedule(self.n_sweeps // 3 if self.burn_in is None else self.burn_in, self.n_sweeps)
+
+    @property
+    def texts_at_once(self) -> int | None:
+        return 1 if self.exact else self.block_size
+
+    @property
+    def members(self) -> int | None:
+        return None if self.exact else Design(1).members
+
+    def preprocessing(self, texts: Texts) -> Preprocessing:
+        """A run that resumes reads its texts as it did when it began."""
+        rules = stored_rules(self.checkpoint)
+        return Preprocessing() if rules is None else Preprocessing(rules=rules, join_parallel=rules > 1)
+
+    def fit(self, source: Source) -> Learnt[Sampled]:
+        return next(self._sample(source, [self]))
+
+    @classmethod
+    def fit_grid(cls, source: Source, settings: Sequence[Self]) -> Iterator[Candidate]:
+        for position, learnt in enumerate(settings[0]._sample(source, settings)):
+            yield Candidate(position, already(learnt))
+
+    def _sample(self, source: Source, settings: Sequence[Self]) -> Iterator[Learnt[Sampled]]:
+        """The settings differ from this one only in what a `Plan` holds."""
+        setup, keeping = self.set_up(source, settings), None
+        if self.checkpoint is not None:
+            rules = source.reader.vocabulary.rules
+            keeping = Keeping(self.checkpoint, self.checkpoint_every, rules, setup.for_resuming or {})
+        chains = [plan._replace(chain=chain) for plan in setup.plans for chain in range(self.n_chains)]
+        runs = run_all(
+            setup.data, chains, self.members, self.draws, self.schedule, self.learn_priors, keeping
+        )
+        for plan in setup.plans:
+            own = list(islice(runs, self.n_chains))
+            if self.schedule.n_sweeps is None and any(run.burn_in == MOST_BURN_IN for run in own):
+                warn(f"The likelihood was still rising after {MOST_BURN_IN} sweeps. Pass a larger n_sweeps.")
+            yield self._learnt(source.documents, setup, own, plan.n_topics)
+
+    def _learnt(self, documents: Documents, setup: Setup, runs: list[Run], n_topics: int) -> Learnt[Sampled]:
+        def of_rows(values: np.ndarray, fill: float) -> np.ndarray:
+            rows = np.full((len(documents.texts), *values.shape[1:]), fill, values.dtype)
+            rows[setup.row_of_text] = values
+            return rows
+
+        best = int(np.argmax([run.trace.log_likelihood[run.burn_in :].mean() for run in runs]))
+        run, copies = runs[best], first_copies(documents, setup.row_of_text)
+        mixes = text_shares(run.estimates.table_mix, run.estimates.own_mix, copies, setup.links)
+        shares, own, words, tokens = (
+            np.asarray(mean)[..., :n_topics] for mean in (*mixes, *run.estimates[2:])
+        )
+        labels = of_rows(shares.argmax(1), -1)
+        shares, own = of_rows(shares, 1 / n_topics), of_rows(own, 1 / n_topics)
+        state = Sampled(
+            chain=best,
+            burn_in=[run.burn_in for run in runs],
+            n_sweeps=[len(run.trace.gamma) for run in runs],
+            trace={name: np.concatenate([getattr(run.trace, name) for run in runs]) for name in Info._fields},
+            gamma=float(run.trace.gamma[-1]),
+            delta=float(run.trace.delta[-1]),
+            block_size=max(group.texts.shape[1] for group in setup.data.groups),
+            members=self.members,
+            own_mix=own,
+            word_given_topic=words,
+            topic_tokens=tokens,
+            tables=of_rows(run.tables, -1),
+            restaurants=of_rows(run.restaurants, -1),
+        )
+        distances = self.distances(documents, labels, shares, own)
+        return Learnt(shares, labels, distances, documents.centred_sums(labels, n_topics), state)
+
+    def describe(self, documents: Documents, reader: Reader, topics: Topics, state: Sampled) -> Words:
+        return word_distributions(documents.corpus.words, topics, state)
+
+    def place(self, fitted: Fitted[Sampled], texts: Texts, directions: np.ndarray) -> np.ndarray:
+        """Start from the neighbours' shares, and fold the words in. A fitted text keeps its shares."""
+        documents, fitted_shares = fitted.documents, fitted.topics.shares
+        corpus, found = fitted.reader.tokens(texts), documents.index.neighbours(directions)
+        counts = self.first_counts(vote(found, fitted_shares, documents.rows), fitted.state)
+        shares = folded(corpus, fitted.words.components, counts)
+        rows = fitted_rows(documents, corpus, found)
+        shares[rows >= 0] = fitted_shares[rows[rows >= 0]]
+        return shares
+
+    def diagnose(self, fitted: Fitted[Sampled]) -> Diagnostics:
+        state = fitted.state
+        n_chains, burn_in = len(state.n_sweeps), state.burn_in[state.chain]
+        sweeps = f"Sweeps: {state.n_sweeps[state.chain]:,}, of which {burn_in:,} burn-in"
+        if n_chains > 1:
+            sweeps += f"; chain {state.chain} has the best likelihood of {n_chains}"
+        likelihood = (
+            f"Log-likelihood per token: {state.mean_of('log_likelihood'):.3f}, "
+            f"at γ = {state.gamma:.3g} and δ = {state.delta:.3g}{' (learnt)' if self.learn_priors else ''}"
+        )
+        findings = [sweeps, *self.seating(state), likelihood]
+        if found := state.rhat():
+            parts = "The chains" if n_chains > 1 else "The chain's two halves"
+            agree = max(found.values()) <= _AGREE
+            verdict = "agree" if agree else "differ: more sweeps may change the mixtures"
+            listed = ", ".join(f"{name.replace('_', ' ')} {value:.2f}" for name, value in found.items())
+            findings.append(f"R-hat: {listed}. {parts} {verdict}")
+        panels = [Panel("Log-likelihood per token", state.of_chains("log_likelihood"))]
+        for name, title in _PLOTTED.items():
+            if np.ptp(state.trace[name]) > 0:  # a prior that was not learnt is a flat line
+                panels.append(Panel(title, state.of_chains(name)))
+        return Diagnostics(findings, _EXPLANATION, panels, "Sweep", burn_in)

@@ -1,0 +1,147 @@
+"""The refined method's last step: each point takes the topic for which it has the most evidence."""
+
+from collections.abc import Callable
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+from prosit_jax.kernels.descriptors import Presence
+from prosit_jax.kernels.refined import Graph, Refinement, as_arrays
+from topic_core.kernels.blocks import BLOCK, Lists, label_sums, map_rows
+from topic_core.kernels.neighbours import cosines, unit
+
+_TEMPERATURE = 4.0  # the four kinds of evidence overlap, so their sum overstates the odds
+_WORD_PRIOR = 0.1
+_LEAST_VOTE = 0.02
+Scores = Callable[[Array], Array]  # from rows to their (rows, topics) scores
+
+
+def _word_evidence(labels: Array, presence: Presence, n_topics: int, n_words: int) -> Scores:
+    """Naive Bayes, in which each point leaves its own words out of the counts."""
+    topics = labels.at[presence.documents].get(mode="fill", fill_value=n_topics)
+    counts = jnp.zeros((n_words, n_topics), jnp.int32).at[presence.words, topics].add(1, mode="drop")
+    n_used, counts = counts.any(1).sum().astype(jnp.float32), counts.astype(jnp.float32)
+    logs, totals = jnp.log(counts + _WORD_PRIOR), counts.sum(0) + _WORD_PRIOR * n_used
+    lengths = jnp.zeros(len(labels), jnp.int32).at[presence.documents].add(1, mode="drop")
+    lists = Lists(presence.words, jnp.cumsum(lengths) - lengths, lengths)
+
+    def evidence(rows: Array) -> Array:
+        own, length = labels[rows, None] == jnp.arange(n_topics), lists.sizes[rows, None]
+
+        def add_word(position: Array, scores: Array) -> Array:
+            words = lists.members[lists.starts[rows] + position]
+            without = jnp.log(jnp.maximum(counts[words, labels[rows]] - 1, 0) + _WORD_PRIOR)
+            return scores + jnp.where(position < length, jnp.where(own, without[:, None], logs[words]), 0)
+
+        scores = lax.fori_loop(0, length.max(), add_word, jnp.zeros(own.shape, jnp.float32))
+        scores -= length * jnp.log(jnp.maximum(totals - own * length, _WORD_PRIOR))
+        return scores / jnp.sqrt(jnp.maximum(length, 1))  # the words of one text are far from independent
+
+    return evidence
+
+
+def _scores(
+    labels: Array,
+    vectors: Array,
+    smoothed: Array,
+    graph: Graph,
+    by_words: Scores,
+    n_topics: int,
+    weights: Array,
+) -> Scores:
+    """The weighted sum of the four kinds of evidence."""
+    centroids = [unit(label_sums(points, labels, n_topics)) for points in (smoothed, vectors)]
+
+    def score(rows: Array) -> Array:
+        pulls = graph.weights[rows] / jnp.maximum(graph.weights[rows].sum(1, keepdims=True), 1e-30)
+        votes = jnp.where(labels[graph.ids[rows], None] == jnp.arange(n_topics), pulls[..., None], 0).sum(1)
+        return (
+            weights[0] * cosines(smoothed[rows], centroids[0])
+            + weights[1] * cosines(vectors[rows], centroids[1])
+            + weights[2] * jnp.log(votes + _LEAST_VOTE)
+            + weights[3] * by_words(rows)
+        )
+
+    return score
+
+
+def relabel(labels: Array, scores: Array) -> Array:
+    """Each row's best topic. A topic that would lose all its rows keeps its best, and so on if need be.
+
+    A label past the last topic is padding, and stays.
+    """
+    rows, n_topics = jnp.arange(len(labels), dtype=jnp.int32), scores.shape[1]
+    proposed = jnp.where(labels < n_topics, scores.argmax(1).astype(labels.dtype), labels)
+    fits = scores[rows, labels] - scores.max(1)
+    best = jnp.full(n_topics + 1, -jnp.inf, fits.dtype).at[labels].max(fits)
+    candidates = jnp.where(fits == best[labels], rows, len(rows))
+    anchors = jnp.full(n_topics + 1, len(rows), jnp.int32).at[labels].min(candidates)
+
+    def stranded(proposed: Array) -> Array:
+        return (anchors[labels] == rows) & ~jnp.zeros(n_topics + 1, bool).at[proposed].set(True)[labels]
+
+    return lax.while_loop(
+        lambda now: stranded(now).any(), lambda now: jnp.where(stranded(now), labels, now), proposed
+    )
+
+
+@partial(jax.jit, static_argnames=("n_topics", "n_words"))
+def settle(
+    labels: Array,
+    vectors: Array,
+    smoothed: Array,
+    graph: Graph,
+    presence: Presence,
+    n_topics: int,
+    n_words: int,
+    options: Refinement = Refinement(),
+) -> tuple[Array, Array]:
+    """Improve a partition. No topic is emptied.
+
+    In each of `settling_steps`, all points at once take the topic k with the highest
+
+        smoothed · cos(s_i, S_k) + own · cos(v_i, V_k) + votes · log(f_ik + 0.02) + words · b_ik
+
+    S_k and V_k are the sums of the topic's smoothed and own vectors, f_ik is the share of the point's links
+    that lead into it, and b_ik is the naive Bayes log-probability of its words over the root of their number.
+    Any `lloyd_steps` come first, and use the first term alone.
+
+    Args:
+        labels: (points,) the topics to start from. A label of `n_topics` is padding.
+        vectors: (points, d) unit vectors, as from `project`.
+        smoothed: The same, from `smooth`.
+        graph: From `link`.
+        presence: The points' words, sorted by point.
+        n_topics: The static capacity for topics. One that holds no point stays empty.
+        n_words: The static size of the vocabulary.
+        options: The steps and the weights, traced.
+
+    Returns:
+        The labels, and (points, n_topics) shares: the softmax of a quarter of the scores.
+
+    Example:
+        >>> start, smoothed = np.where(np.arange(40) == 0, 1, themes), prosit_jax.smooth(points, graph)
+        >>> labels, shares = prosit_jax.settle(start, points, smoothed, graph, presence, 2, 6)
+        >>> labels.tolist() == themes.tolist()
+        True
+    """
+    options, labels, size = as_arrays(options), labels.astype(jnp.int32), len(labels)
+    vectors, smoothed = vectors.astype(jnp.float32), smoothed.astype(jnp.float32)
+    graph = Graph(graph.ids, graph.weights.astype(jnp.float32))
+    exists = jnp.zeros(n_topics, bool).at[labels].set(True, mode="drop")
+    weights = jnp.stack([options.smoothed, options.own, options.votes, options.words])
+    n_steps = options.lloyd_steps + options.settling_steps
+
+    def step(number: Array, carry: tuple[Array, Array]) -> tuple[Array, Array]:
+        """One more than `n_steps` are made. The last only scores, so that scoring is compiled once."""
+        labels = carry[0]
+        now = jnp.where(number < options.lloyd_steps, jnp.float32([1, 0, 0, 0]), weights)
+        by_words = _word_evidence(labels, presence, n_topics, n_words)
+        score = _scores(labels, vectors, smoothed, graph, by_words, n_topics, now)
+        scores = jnp.where(exists, map_rows(score, size, size, 2 * BLOCK), -jnp.inf)
+        return jnp.where(number < n_steps, relabel(labels, scores), labels), scores
+
+    labels, scores = lax.fori_loop(0, n_steps + 1, step, (labels, jnp.zeros((size, n_topics), jnp.float32)))
+    return labels, jax.nn.softmax(scores / _TEMPERATURE)

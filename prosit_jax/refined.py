@@ -1,0 +1,129 @@
+"""Refined ProSiT: `prepare` on the host, one pure `fit`, and the estimator's method that is built on them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any, ClassVar, Self
+
+import jax
+import numpy as np
+
+from prosit_jax.kernels.fitting import Data, Features, Result, extract_features, fit
+from prosit_jax.kernels.refined import Refinement
+from prosit_jax.levels import Level
+from prosit_jax.method import Climbed, Climber
+from prosit_jax.partitioning import Partition, Partitioner, Request
+from prosit_jax.preparing import Points, documents_of
+from prosit_jax.words import describe, own_gains
+from topic_core.errors import warn
+from topic_core.model.documents import Documents, Reader, Source
+from topic_core.model.fitted import Fitted
+from topic_core.model.method import TOO_FEW_TEXTS, Candidate, Learnt
+from topic_core.model.topics import Topics, Words, add_rows, numbered_by_size
+
+__all__ = ["Data", "Features", "Result", "extract_features", "fit", "prepare"]
+
+
+def prepare(
+    vectors: Any,
+    tokens: Sequence[Sequence[str]],
+    *,
+    neighbours: str = "auto",
+    devices: Sequence[Any] | None = None,
+) -> Data:
+    """Find each distinct vector's nearest neighbours, once for any number of fits. This runs on the host.
+
+    Args:
+        vectors: (rows, d). A row of zeros is an empty row.
+        tokens: Each row's words. `topic_core.tokenize(texts)` gives those that an estimator would use.
+        neighbours: "exact", "approximate" or "auto", as for the estimators.
+        devices: The JAX devices that share the search; all by default.
+
+    Returns:
+        What `fit` reads.
+
+    Example:
+        >>> refined.fit(refined.prepare(vectors, tokens), 2).labels.tolist() == themes.tolist()
+        True
+    """
+    return jax.device_put(Points.of(documents_of(vectors, tokens, neighbours, devices)).data)
+
+
+@dataclass(frozen=True)
+class Refined(Climber[Climbed]):
+    state_type: ClassVar[type] = Climbed
+
+    @property
+    def _request(self) -> Request:
+        refinement = Refinement(*(np.asarray(value).item() for value in self.refinement))
+        return Request(self.n_topics, refinement, float(self.alpha), self.min_topics, self.most_topics)
+
+    def _partitioner(self, source: Source) -> Partitioner:
+        if self.temperature != 1:
+            warn("Only method='paper' uses temperature.")
+        return Partitioner(source)
+
+    def _level_sizes(self, partitioner: Partitioner) -> list[int]:
+        """The number asked for or chosen, and each rung's size in the topic range, from fine to coarse."""
+        hierarchy = partitioner.features(self._request).hierarchy
+        most = min(self.most_topics, int(hierarchy.n_clusters))
+        rungs = [size for size in hierarchy.rung_sizes.tolist() if self.min_topics <= size <= most]
+        return sorted({partitioner.n_topics(self._request), *rungs}, reverse=True)
+
+    def _learnt(self, partitioner: Partitioner, found: Partition) -> Learnt[Climbed]:
+        documents, data = partitioner.points.documents, partitioner.points.data
+        hierarchy, n_points = found.features.hierarchy, int(data.n_points)
+
+        def level(size: int) -> np.ndarray:
+            groups = found.tree.groups(size)[hierarchy.clusters[:n_points]]
+            return found.labels if size == found.n_topics else numbered_by_size(partitioner.of_rows(groups))
+
+        rungs = hierarchy.rung_sizes > 0
+        state = Climbed(
+            int(hierarchy.n_climbers),
+            hierarchy.rung_sizes[rungs].tolist(),
+            hierarchy.thresholds[rungs].tolist(),
+            self.beta,
+            np.array([level(size) for size in self._level_sizes(partitioner)], np.int32),
+        )
+        sums = add_rows(
+            np.asarray(found.features.smoothed)[:n_points], found.labels[data.row_of_point[:n_points]]
+        )
+        return Learnt(found.shares, found.labels, documents.chords(found.labels, found.n_topics), sums, state)
+
+    def fit(self, source: Source) -> Learnt[Climbed]:
+        partitioner = self._partitioner(source)
+        found = partitioner.partition(self._request)
+        self.warn_of_number(found.n_topics, TOO_FEW_TEXTS)
+        return self._learnt(partitioner, found)
+
+    @classmethod
+    def fit_grid(cls, source: Source, settings: Sequence[Self]) -> Iterator[Candidate]:
+        """A setting with no number of topics gives a row for each of its levels."""
+        partitioner = settings[0]._partitioner(source)
+        partition = cache(partitioner.partition)  # settings that differ in β alone share it
+        for position, method in enumerate(settings):
+            for size in [method.n_topics] if method.n_topics else method._level_sizes(partitioner):
+                fixed = replace(method, n_topics=size)
+                found = partition(fixed._request)
+                method.warn_of_number(found.n_topics, TOO_FEW_TEXTS)
+                words = method.words(source.documents, source.reader, found.labels, found.n_topics)
+                learn = partial(fixed._learnt, partitioner, found)
+                yield Candidate(position, learn, found.n_topics, (found.labels, words))
+
+    def words(self, documents: Documents, reader: Reader, labels: np.ndarray, n_topics: int) -> Words:
+        return describe(documents, labels, documents.chords(labels, n_topics), [self.beta], own_gains)[0]
+
+    def describe(self, documents: Documents, reader: Reader, topics: Topics, state: Climbed) -> Words:
+        return self.words(documents, reader, topics.labels, len(topics))
+
+    def levels(self, fitted: Fitted[Climbed]) -> list[Level]:
+        words = partial(self.words, fitted.documents, fitted.reader)
+        sizes = fitted.state.level_labels.max(1).tolist()
+        return [
+            Level(last + 1, labels, partial(words, labels, last + 1))
+            for labels, last in zip(fitted.state.level_labels, sizes, strict=True)
+        ]
+
+    def centroids(self, fitted: Fitted[Climbed]) -> tuple[np.ndarray, np.ndarray]:
+        return fitted.documents.sums(fitted.topics.labels, fitted.n_topics), np.arange(fitted.n_topics)

@@ -1,0 +1,89 @@
+"""New texts and queries, placed among a fitted model's topics."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from topic_core import progress
+from topic_core.errors import InputError, check_number
+from topic_core.model.documents import filled_rows
+from topic_core.model.fitted import Fitted
+from topic_core.model.topics import confident, force_argmax
+from topic_core.text.texts import Texts, as_texts
+from topic_core.vectors import as_vectors, directions_of
+
+_CHUNK = 65_536
+
+
+class Chunk(NamedTuple):
+    rows: np.ndarray
+    texts: Texts
+    directions: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class NewTexts:
+    """Texts that a model has not seen, with vectors like those that it was fitted on."""
+
+    texts: Texts
+    vectors: np.ndarray
+    filled: np.ndarray  # the rows that are not empty
+
+    @classmethod
+    def read(cls, fitted: Fitted, given: Any, embeddings: Any, cache: Any) -> "NewTexts":
+        index, texts = fitted.documents.index, as_texts(given)
+        width = index.points.shape[1]
+        if not len(texts):
+            return cls(texts, np.zeros((0, width), np.float32), np.zeros(0, np.int64))
+        if embeddings is None:
+            embeddings = fitted.reader.vectors(texts, index.mesh, cache)
+        vectors = as_vectors(embeddings, len(texts), width)
+        return cls(texts, vectors, filled_rows(texts, vectors))
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def chunks(self) -> Iterator[Chunk]:
+        """The rows that are not empty, a part at a time."""
+        with progress.bar("Labelling", len(self.filled)) as advance:
+            for start in range(0, len(self.filled), _CHUNK):
+                rows = self.filled[start : start + _CHUNK]
+                yield Chunk(rows, self.texts.take(rows), directions_of(self.vectors, rows))
+                advance(len(rows))
+
+
+def label(fitted: Fitted, new: NewTexts, out: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's topic and top share. All its shares are written to `out`, if there is one."""
+    labels, confidence = np.full(len(new), -1), np.zeros(len(new), np.float32)
+    if out is not None:
+        out[:] = fitted.topics.prior
+    for rows, texts, directions in new.chunks():
+        shares = fitted.method.place(fitted, texts, directions)
+        best = shares.argmax(1)
+        shares = force_argmax(shares, best)
+        labels[rows], confidence[rows] = confident(shares, best, fitted.min_confidence), shares.max(1)
+        if out is not None:
+            out[rows] = shares
+    return labels, confidence
+
+
+def find_topics(fitted: Fitted, query: str, top_n: int, embedding: Any) -> tuple[list[int], list[float]]:
+    reader, documents = fitted.reader, fitted.documents
+    check_number("top_n", top_n, 1, whole=True)
+    if not isinstance(query, str) or not query.strip():
+        raise InputError(f"The query must be a string that is not blank, not {query!r}.")
+    if embedding is None and reader.encoder is None:
+        scores = fitted.words.components[:, reader.tokens(as_texts([query])).tokens].sum(1)
+        scores /= max(scores.sum(), 1e-30)
+    else:
+        if embedding is None:
+            embedding = reader.vectors(as_texts([query]), documents.index.mesh, None)
+        sums = documents.sums(fitted.topics.labels, fitted.n_topics)
+        vector = as_vectors(np.reshape(embedding, (1, -1)), 1, sums.shape[1])[0]
+        scores = sums @ vector / np.maximum(np.linalg.norm(sums, axis=1) * np.linalg.norm(vector), 1e-30)
+    if not scores.any():
+        raise InputError(f"The model knows none of the words in {query!r}.")
+    best = np.argsort(-scores, kind="stable")[:top_n]
+    return best.tolist(), scores[best].tolist()

@@ -1,0 +1,159 @@
+"""A fitted model as JSON and arrays, and back. docs/saved-format.md lists them."""
+
+from dataclasses import Field, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from jax.sharding import Mesh
+
+from topic_core.encoders.encoder import Encoder
+from topic_core.errors import InputError, warn
+from topic_core.kernels.inverted_lists import InvertedLists
+from topic_core.kernels.neighbours import Tile
+from topic_core.model.documents import Documents, Reader
+from topic_core.model.fitted import Fitted, Provenance
+from topic_core.model.method import Method
+from topic_core.model.topics import Topics, Words
+from topic_core.search import Index
+from topic_core.storage import Arrays, prefixed, section
+from topic_core.text.corpus import Corpus
+from topic_core.text.texts import Texts
+from topic_core.text.vocabulary import Vocabulary
+
+_TOPIC_ARRAYS = {"shares": "shares", "labels": "labels", "centroid_distance": "remoteness", "sums": "sums"}
+
+
+def _stored_name(of: Field) -> str:
+    return of.metadata.get("saved_as", of.name)
+
+
+def _pack_state(state: Any) -> tuple[dict[str, Any], Arrays]:
+    """A method's state, as its values for JSON and its arrays."""
+    values, arrays = {}, {}
+    for each in fields(state):
+        name, value = _stored_name(each), getattr(state, each.name)
+        if isinstance(value, np.ndarray):
+            arrays[name] = value
+        elif isinstance(value, dict):
+            arrays |= prefixed(name, value)
+        else:
+            values[name] = value
+    return values, arrays
+
+
+def _unpack_state(kind: type, values: dict[str, Any], arrays: Arrays) -> Any:
+    """A field that an earlier format lacks keeps its default."""
+    stored = values | arrays
+    for name in {name.partition(".")[0] for name in arrays if "." in name}:
+        stored[name] = section(name, arrays)
+    return kind(
+        **{each.name: stored[_stored_name(each)] for each in fields(kind) if _stored_name(each) in stored}
+    )
+
+
+def _ragged(corpus: Corpus) -> Arrays:
+    return {"tokens": corpus.tokens, "offsets": corpus.offsets}
+
+
+def _pack_strings(column: pa.LargeStringArray) -> Arrays:
+    _, offsets, content = pa.concat_arrays([column]).buffers()
+    bounds = np.frombuffer(offsets, np.int64)[: len(column) + 1]
+    return {"offsets": bounds, "utf8": np.frombuffer(content or b"", np.uint8)[: bounds[-1]]}
+
+
+def _unpack_strings(offsets: np.ndarray, utf8: np.ndarray) -> pa.LargeStringArray:
+    column = pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(utf8))
+    column.validate(full=True)
+    return column
+
+
+def pack(fitted: Fitted) -> tuple[dict[str, Any], Arrays]:
+    reader, documents, topics = fitted.reader, fitted.documents, fitted.topics
+    source = reader.encoder and reader.encoder.source
+    lists, (state_values, state_arrays) = documents.index.lists, _pack_state(fitted.state)
+    content = {
+        "options": fitted.options,
+        "facts": state_values | fitted.provenance._asdict(),
+        "encoder": source if isinstance(source, str) else None,
+        "own_tokenizer": reader.tokenizer is not None or reader.lacks_tokenizer,
+        "language": reader.vocabulary.language,
+        "rules": reader.vocabulary.rules,
+        "phrases": sorted(reader.vocabulary.phrases),
+        "names": [topics.names.get(topic) for topic in range(len(topics))],
+        "steps": topics.steps,
+    }
+    parts: dict[str, Any] = {
+        "texts": _pack_strings(documents.texts.column),
+        "vocabulary": _pack_strings(pa.array(reader.vocabulary.words, pa.large_string())),
+        "corpus": _ragged(documents.corpus),
+        "documents": {"places": documents.point_of_row, "points": documents.index.points},
+        "cells": {} if lists is None else {"centres": lists.centres, "homes": lists.list_of_key},
+        "topics": {stored: getattr(topics, name) for name, stored in _TOPIC_ARRAYS.items()},
+        "words": {"components": fitted.words.components},
+        "ranking": _ragged(fitted.words.ranking),
+        "encoder": reader.encoder.arrays if reader.encoder else {},
+        "method": state_arrays,
+    }
+    return content, {name: array for item in parts.items() for name, array in prefixed(*item).items()}
+
+
+def _encoder(saved: str | None, given: Any, arrays: Arrays) -> Encoder | None:
+    """A given encoder fills in for supplied vectors, or stands for a pretrained one that has moved."""
+    kept = None if saved is None else Encoder(saved, arrays)
+    if given is None or (isinstance(given, str) and given == saved):
+        return kept
+    encoder = Encoder(given)
+    if kept is not None and (kept.counts_words or encoder.counts_words):
+        raise InputError(
+            f"This model was fitted with the encoder {saved!r}, and reads new texts with no other."
+        )
+    if encoder.counts_words:
+        raise InputError(
+            f"The {given!r} encoder learns during a fit, and this model's vectors came from elsewhere. "
+            "Pass those of the new texts as embeddings=... (--embeddings)."
+        )
+    if saved is not None and encoder.is_pretrained and Path(encoder.source).name != Path(saved).name:
+        warn(f"This model was fitted with {saved!r}. Unless {given!r} is the same, new labels mean nothing.")
+    return encoder
+
+
+def unpack(
+    model_name: str,
+    method: Method,
+    content: dict[str, Any],
+    arrays: Arrays,
+    encoder: Any,
+    tokenizer: Any,
+    mesh: Mesh | None,
+    tile: Tile,
+) -> Fitted:
+    words = tuple(_unpack_strings(**section("vocabulary", arrays)).to_pylist())
+    phrases = frozenset(map(tuple, content["phrases"]))
+    vocabulary = Vocabulary(words, phrases, content["language"], content.get("rules", 1))
+    reader = Reader(
+        vocabulary,
+        _encoder(content["encoder"], encoder, section("encoder", arrays)),
+        tokenizer,
+        content["own_tokenizer"] and tokenizer is None,
+    )
+    lists = InvertedLists(arrays["cells.centres"], arrays["cells.homes"]) if "cells.homes" in arrays else None
+    documents = Documents(
+        Texts(_unpack_strings(**section("texts", arrays))),
+        Corpus(words, **section("corpus", arrays)),
+        arrays["documents.places"],
+        Index(arrays["documents.points"], mesh, tile, lists),
+    )
+    topics = Topics(
+        **{name: arrays[f"topics.{stored}"] for name, stored in _TOPIC_ARRAYS.items()},
+        steps=tuple(map(np.array, content["steps"])),
+        names={topic: name for topic, name in enumerate(content["names"]) if name is not None},
+    )
+    ranked = Words(arrays["words.components"], Corpus(words, **section("ranking", arrays)))
+    facts = content["facts"]
+    state = _unpack_state(method.state_type, facts, section("method", arrays))
+    provenance = Provenance(facts["versions"], facts["devices"])
+    return Fitted(
+        model_name, content["options"], method, state, reader, documents, topics, ranked, provenance
+    )

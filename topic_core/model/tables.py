@@ -1,0 +1,112 @@
+"""A fitted model's tables and summary. Nothing here changes it."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import regex
+
+from topic_core.errors import InputError, check_number
+from topic_core.model.fitted import Fitted
+from topic_core.model.topics import Tree, counts_of
+
+OWN = "<your own>"  # stands for a function or an object, which is never saved
+_SPACING = regex.compile(r"[\s\p{P}]+")
+
+
+def representative_rows(fitted: Fitted, n: int) -> list[list[int]]:
+    """Each topic's most typical documents, of which no two differ only in case or punctuation."""
+    check_number("n", n, 1, whole=True)
+    documents, labels = fitted.documents, fitted.labels
+    order = documents.order
+    order = order[np.lexsort((fitted.topics.centroid_distance[order], labels[order]))]
+    bounds = np.searchsorted(labels[order], np.arange(fitted.n_topics + 1))
+    chosen = []
+    for topic in range(fitted.n_topics):
+        rows: dict[str, int] = {}
+        for row in order[bounds[topic] : bounds[topic + 1]].tolist():
+            rows.setdefault(_SPACING.sub("", documents.texts[row].casefold()), row)
+            if len(rows) == n:
+                break
+        chosen.append(list(rows.values()))
+    return chosen
+
+
+def representative_docs(fitted: Fitted, topic: int | None = None, n: int = 3) -> Any:
+    texts = fitted.documents.texts
+    found = [[texts[row] for row in rows] for rows in representative_rows(fitted, n)]
+    if topic is None:
+        return dict(enumerate(found))
+    fitted.check_topic(topic)
+    return found[topic]
+
+
+def topic_info(fitted: Fitted) -> pd.DataFrame:
+    counts = counts_of(fitted.labels, fitted.n_topics)
+    return pd.DataFrame(
+        {
+            "Topic": np.arange(fitted.n_topics),
+            "Count": counts,
+            "Share": counts / len(fitted.documents.order),
+            "Name": fitted.names,
+            "Representation": fitted.words.top(10),
+            "Representative_Docs": list(representative_docs(fitted).values()),
+        }
+    )
+
+
+def document_info(fitted: Fitted, docs: Any = None) -> pd.DataFrame:
+    labels = fitted.labels
+    if docs is not None and len(docs) != len(labels):
+        raise InputError(
+            f"The model was fitted on {len(labels):,} rows, not {len(docs):,}. Use predict for new ones."
+        )
+    typical = [row for rows in representative_rows(fitted, 3) for row in rows]
+    return pd.DataFrame(
+        {
+            "Document": fitted.documents.texts.column.to_pandas(),
+            "Topic": labels,
+            "Name": np.array([*fitted.names, ""], object)[labels],
+            "Top_n_words": np.array([*map(" - ".join, fitted.words.top(10)), ""], object)[labels],
+            "Probability": fitted.confidence,
+            "Representative_document": np.isin(np.arange(len(labels)), typical),
+        }
+    )
+
+
+def hierarchy(fitted: Fitted) -> pd.DataFrame:
+    nodes, counts = list(range(fitted.n_topics)), counts_of(fitted.labels, fitted.n_topics)
+    members, rows = [[topic] for topic in nodes], []
+    for parent, (kept, absorbed, loss) in enumerate(Tree.of(fitted.topics.sums).steps(), fitted.n_topics):
+        members[kept] = sorted(members[kept] + members[absorbed])
+        rows.append((parent, nodes[kept], nodes[absorbed], loss, counts[members[kept]].sum(), members[kept]))
+        nodes[kept] = parent
+    return pd.DataFrame(rows, columns=["Parent", "Left", "Right", "Loss", "Count", "Topics"])
+
+
+def _headline(fitted: Fitted) -> str:
+    line = (
+        f"{fitted.model_name}, {fitted.options['method']} method: "
+        f"{fitted.n_topics} topics in {len(fitted.documents.texts):,} texts"
+    )
+    if n_empty := (fitted.topics.labels < 0).sum():
+        line += f", {n_empty:,} of them empty"
+    if n_outliers := (fitted.labels != fitted.topics.labels).sum():
+        line += f", {n_outliers:,} under min_confidence"
+    return line
+
+
+def summary(fitted: Fitted) -> str:
+    documents, encoder, provenance = fitted.documents, fitted.reader.encoder, fitted.provenance
+    source = "supplied" if encoder is None else encoder.source if isinstance(encoder.source, str) else OWN
+    search = "exact" if documents.index.lists is None else "approximate"
+    lines = [
+        _headline(fitted),
+        f"Words: {len(documents.corpus.words):,} distinct, language {fitted.reader.vocabulary.language}",
+        f"Vectors: {source}, {documents.index.points.shape[1]} dimensions, {search} neighbours",
+        *fitted.method.diagnose(fitted).findings,
+    ]
+    if len(fitted.topics.topic_map) > fitted.n_topics:
+        lines.append(f"Merged after the fit, from {len(fitted.topics.topic_map)} topics")
+    lines.append(f"Ran on {provenance.devices} with " + ", ".join(map(" ".join, provenance.versions.items())))
+    return "\n".join(lines)
