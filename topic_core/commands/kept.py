@@ -11,9 +11,8 @@ from topic_core.commands.flags import Breakdown
 from topic_core.commands.inputs import Input
 from topic_core.errors import InputError, warn
 from topic_core.estimator.base import TopicModel
-from topic_core.files.arrow import pandas_type
 from topic_core.files.cells import STRING
-from topic_core.files.table import Table
+from topic_core.files.table import Table, pandas_type
 
 INPUT = "input.arrow"
 

@@ -8,7 +8,7 @@ from topic_core import metrics
 from topic_core.commands.flags import Reading, Scoring
 from topic_core.commands.inputs import noted_table
 from topic_core.errors import InputError
-from topic_core.files.streaming import stream_lines
+from topic_core.files.content import stream_lines
 from topic_core.metrics._many import read_measures
 from topic_core.text.corpus import Corpus
 from topic_core.text.phrases import Phrases, join_phrases

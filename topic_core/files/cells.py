@@ -9,12 +9,12 @@ import pyarrow as pa
 
 STRING = pd.StringDtype("pyarrow")
 
-TEXT_NAMES = re.compile(
+TEXT_NAME = re.compile(
     "texts?|body|content|comments?|review|message|description|sentence|document|doc|tweet|post|abstract"
     "|narrative|complaint|feedback|response|answer|verbatim|article|texto|texte|testo|tekst|kommentar"
     "|commentaire|comentario|commento|текст|文本|内容|评论|本文|テキスト"
 )
-OTHER_NAMES = re.compile(
+OTHER_NAME = re.compile(
     "id|date|time|timestamp|created|year|label|category|group|class|title|headline|subject|summary|name"
     "|author|user|rating|score|url|topic|datum|fecha|titel|kategorie|日期|标题"
 )
@@ -22,9 +22,7 @@ OTHER_NAMES = re.compile(
 UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 LETTER = re.compile(r"[^\W\d_]")
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
-VALUE = re.compile(
-    rf"(?=.*\d)(?:[\d\s.,:/+%$€£()年月日-]|(?<=\d)[tze]|{MONTH}|[ap]m|utc|gmt)+", re.IGNORECASE
-)
+VALUE = re.compile(rf"(?i)(?=.*\d)(?:[\d\s.,:/+%$€£()年月日-]|(?<=\d)[tze]|{MONTH}|[ap]m|utc|gmt)++")
 
 
 def key(name: str) -> str:
@@ -32,13 +30,9 @@ def key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def is_text_name(name: str) -> bool:
-    return TEXT_NAMES.fullmatch(key(name)) is not None
-
-
 def is_known_name(name: str) -> bool:
     last = key(name).rsplit("_", 1)[-1]
-    return is_text_name(last) or OTHER_NAMES.fullmatch(last) is not None
+    return bool(TEXT_NAME.fullmatch(last) or OTHER_NAME.fullmatch(last))
 
 
 def is_value(cell: str) -> bool:
@@ -48,9 +42,7 @@ def is_value(cell: str) -> bool:
 
 def words(cell: str) -> float:
     """Roughly how many words the start of the cell has."""
-    if is_value(cell):
-        return 0
-    spaced, characters = UNSPACED.subn(" ", cell[:2000])
+    spaced, characters = UNSPACED.subn(" ", "" if is_value(cell) else cell[:2000])
     return characters / 2 + sum(1 for token in spaced.split() if LETTER.search(token))
 
 
@@ -67,23 +59,4 @@ def strings(cells: Sequence[str]) -> pa.Array:
         return pa.array(cells, pa.large_string())
     except UnicodeEncodeError:
         # JSON can hold half an emoji, cut off by a length limit, which UTF-8 cannot.
-        whole = [cell.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for cell in cells]
-        return pa.array(whole, pa.large_string())
-
-
-def unique_names(names: Sequence[str], notes: list[str]) -> list[str]:
-    """Trim the names, number the columns that have none, and tell repeats apart."""
-    wanted = [name.strip() or str(number) for number, name in enumerate(names, 1)]
-    reserved, given = set(wanted), {}
-    for number, name in enumerate(wanted, 1):
-        new = name
-        while new in given or (new != name and new in reserved):
-            new = f"{new} ({number})"
-        if new != name:
-            notes.append(f"Column {number} repeats the name {name!r} and is called {new!r}.")
-        given[new] = number
-    return list(given)
-
-
-def frame_of(columns: dict[str, pa.Array | pa.ChunkedArray]) -> pd.DataFrame:
-    return pa.table(columns).to_pandas(types_mapper=lambda _: STRING)
+        return strings([cell.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for cell in cells])

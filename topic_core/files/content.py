@@ -1,83 +1,134 @@
-"""The bytes of a file or of standard input: unpacked, within the limits, and of a kind that can be read."""
+"""The content of a file or of standard input: unpacked, within the limits, and decoded."""
 
 import gzip
 import io
+import re
 import sys
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import IO
+from typing import Any
 
-from topic_core.errors import InputError
-from topic_core.files.decoding import check_is_text
-from topic_core.files.sizes import check_bytes, check_expansion
-from topic_core.messages import reason
+import chardet
+
+from topic_core import limits
+from topic_core.errors import InputError, warn
+from topic_core.messages import reason, shown
 
 CHUNK = 2**20
-GZIP = b"\x1f\x8b"
-CONTAINERS = {b"PAR1\x15": "parquet", b"ARROW1": "arrow", b"\xff\xff\xff\xff": "arrow", b"PK\x03\x04": "xlsx"}
+GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
+ARROW = (b"PAR1\x15", b"ARROW1", b"\xff\xff\xff\xff")  # Parquet, and Arrow's file and stream
+MISTAKES = {
+    b"%PDF-": "a PDF file. Extract its text first",
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Office file. Save it as .xlsx or .csv",
+    b"{\\rtf": "a rich-text file. Save it as plain text",
+    b"\x89PNG": "a binary file (an image), not text",
+    b"\x93NUMPY": "a binary file (a NumPy array), not text. Vectors go to --embeddings",
+}
+# Old Mac, DOS and mainframe code pages fit almost any bytes, so chardet chooses among those in use today.
+ENCODINGS = [
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
+    *("iso8859-2", "koi8-r", "gb18030", "big5", "cp932", "euc-jp", "cp949"),
+]
 
 
-def container(data: bytes) -> str | None:
-    """The binary table format that the first bytes announce. They are surer than the file's extension."""
-    return next((kind for signature, kind in CONTAINERS.items() if data.startswith(signature)), None)
+def check_limit(amount: int, limit: int, unit: str, what: str = "The input") -> None:
+    if amount > limit:
+        raise InputError(f"{what} is past the limit of {limit:,} {unit}.")
+
+
+def check_unpacked(size: int, packed: int | None = None) -> None:
+    check_limit(size, limits.MAX_FILE_BYTES, "bytes")
+    if packed and size > limits.SMALL_UNPACKED_BYTES:
+        check_limit(size // packed, limits.MAX_EXPANSION, "times its size", "Unpacked, the file")
 
 
 @contextmanager
-def opening(path: Path) -> Iterator[None]:
-    """Turn the system's refusal to read `path` into a user's error."""
+def reading(name: object, *errors: type[Exception]) -> Iterator[None]:
+    """Turn the system's refusal, and these errors of a format's library, into a user's error."""
+    caught: tuple[type[Exception], ...] = (OSError, EOFError, zlib.error, *errors)
     try:
         yield
-    except FileNotFoundError:
-        raise InputError(f"{path} does not exist.") from None
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror or reason(error)}.") from None
+    except InputError:
+        raise
+    except FileNotFoundError as error:
+        raise InputError(f"{error.filename or name} does not exist.") from None
+    except caught as error:
+        is_refused = getattr(error, "errno", None) or isinstance(error, MemoryError)
+        problem = "cannot be read" if is_refused else "is damaged or incomplete"
+        raise InputError(f"{name} {problem}: {reason(error)}.") from None
 
 
-def file_bytes(path: Path, encoding: str | None = None) -> bytes:
-    with opening(path), path.open("rb") as stream:
-        check_bytes(path.stat().st_size)
-        return _unpacked(_drained(stream, str(path), encoding), str(path), encoding)
+def name_of(source: str | Path) -> str:
+    return "Standard input" if source == "-" else str(source)
 
 
-@contextmanager
-def unzipping(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{name} is a damaged or incomplete gzip file: {reason(error)}.") from None
-
-
-def piped() -> IO[bytes]:
-    if sys.stdin is None or sys.stdin.isatty():
+def _opened(source: str | Path) -> Any:
+    if source == "-" and (sys.stdin is None or sys.stdin.isatty()):
         raise InputError("Nothing is piped to standard input. Pipe the texts in, or name a file.")
-    return sys.stdin.buffer
+    return nullcontext(sys.stdin.buffer) if source == "-" else Path(source).open("rb")
 
 
-def stdin_bytes(encoding: str | None = None) -> bytes:
-    return _unpacked(_drained(piped(), "Standard input", encoding), "Standard input", encoding)
+def read_bytes(source: str | Path, encoding: str | None = None) -> bytes:
+    def drained(stream: Any, packed: int | None = None) -> bytes:
+        """Read in chunks, so that a refusal comes before the memory is spent."""
+        data = io.BytesIO()
+        while chunk := stream.read(CHUNK):
+            if data.tell() == 0 and len(chunk) == CHUNK and not chunk.startswith((GZIP, ZIP, *ARROW)):
+                _encoding_of(chunk, name_of(source), encoding)
+            data.write(chunk)
+            check_unpacked(data.tell(), packed)
+        return data.getvalue()
+
+    with reading(name_of(source)), _opened(source) as stream:
+        check_unpacked(0 if source == "-" else Path(source).stat().st_size)
+        data = drained(stream)
+        return drained(gzip.open(io.BytesIO(data)), len(data)) if data.startswith(GZIP) else data
 
 
-def _drained(
-    stream: IO[bytes] | gzip.GzipFile, name: str, encoding: str | None, packed: int | None = None
-) -> bytes:
-    """Read in chunks, so that a refusal comes before the memory is spent."""
-    chunk = stream.read(CHUNK)
-    if not chunk.startswith(GZIP) and not container(chunk):
-        check_is_text(chunk, name, encoding)
-    data = io.BytesIO()
-    while chunk:
-        data.write(chunk)
-        check_bytes(data.tell())
-        if packed:
-            check_expansion(packed, data.tell())
-        chunk = stream.read(CHUNK)
-    return data.getvalue()
+def decode(data: bytes, name: str, encoding: str | None, note: Callable[[str], None]) -> str:
+    chosen = _encoding_of(data, name, encoding)
+    try:
+        text = data.decode(chosen).lstrip("\ufeff")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{name} is not valid {chosen} at line {line}. Pass another --encoding.") from None
+    if not encoding and not chosen.startswith("utf") and (sample := re.search(r"[^\x00-\x7f]", text)):
+        example = shown(text[max(sample.start() - 15, 0) : sample.end() + 15].strip())
+        note(f"{name} is not UTF-8. As {chosen} it reads {example}; if that is wrong, pass --encoding.")
+    return text
 
 
-def _unpacked(data: bytes, name: str, encoding: str | None) -> bytes:
-    if not data.startswith(GZIP):
-        return data
-    with unzipping(name), gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-        return _drained(stream, name, encoding, packed=len(data))
+def _encoding_of(data: bytes, name: str, named: str | None) -> str:
+    for signature, description in MISTAKES.items():
+        if data.startswith(signature):
+            raise InputError(f"{name} is {description}.")
+    if named:
+        try:
+            b"a".decode(named, "replace")
+        except (LookupError, ValueError):
+            raise InputError(f"--encoding {named!r} is unknown. Examples: utf-8, cp1252, gb18030.") from None
+        return named
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS, compat_names=False)
+    if found["encoding"] is None:
+        raise InputError(f"{name} is a binary file ({found['mime_type']}). If it is text, pass --encoding.")
+    return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
+
+
+def stream_lines(source: str, encoding: str | None = None) -> Iterator[str]:
+    """The lines of a file that may be larger than memory. Its encoding is told from its start."""
+    name = name_of(source)
+    with reading(name), _opened(source) as packed:
+        unpacked: Any = gzip.GzipFile(fileobj=packed) if packed.peek(2).startswith(GZIP) else packed
+        stream = io.BufferedReader(unpacked, 2**16)
+        text = io.TextIOWrapper(stream, chosen := _encoding_of(stream.peek(), name, encoding))
+        if not encoding and not chosen.startswith("utf"):
+            warn(f"{name} is not UTF-8 and is read as {chosen}. If that is wrong, save it as UTF-8.")
+        try:
+            while line := text.readline(limits.MAX_TEXT_CHARS + 1):
+                check_limit(len(line.rstrip("\n")), limits.MAX_TEXT_CHARS, "characters", f"A line of {name}")
+                yield line.rstrip("\n").removeprefix("\ufeff")
+        except UnicodeError:
+            raise InputError(f"{name} is not valid {chosen.upper()}. Save it as UTF-8.") from None

@@ -2,143 +2,120 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime, time, timedelta
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pyarrow import compute
+from dateutil import parser
 
 from topic_core.errors import InputError
-from topic_core.files.cells import STRING
-from topic_core.files.days import AmbiguousDayError, parse_days
+from topic_core.files.cells import MONTH, STRING, key
 from topic_core.messages import shown
 
-MOMENT = "datetime64[us]"
-ORDERS = ("day-first", "month-first")
-BLANKS = ["", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none"]
-NUMBER = r"\d+(\.\d*)?(e\+?\d+)?"
-# A large column has few distinct days, so the clock is split off and only the days are parsed one by one.
-WITH_CLOCK = (
-    r"^(?P<day>.*?)(?:t|,? (?:at |- )?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
-    r" ?(?:(?P<half>[ap])\.?m\.?)? ?(?:[a-z]{1,5})? ?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
-    r"(?: utc| \([a-z ]+\))?(?P<year> \d{4})?$"
-)
-YEARS = range(1000, 2100)  # so that 240105 is not taken for May 2401
-SERIAL_EPOCH = np.datetime64("1899-12-30", "us")
+ORDERS = {"day-first": "%d %m", "month-first": "%m %d"}
+PATTERN = re.compile(r"[^%]*(%[abcdfjmpuwxyzABGHIMSUVWXYZ%][^%]*)+")
+BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none"}
+DIGITS = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 14: "%Y%m%d%H%M%S"}
+WITH_CLOCK = re.compile(r"^(.*?)(?:(?:t|,? (?:at |- )?)(\d\d?:\d\d.{0,30}?)(?: \([a-z ]+\))?( \d{4})?)?$")
+YEAR_LAST = re.compile(r"(?:[a-z]+,? )?(\d\d?)([-/. ]) ?(\d\d?)[-/. ] ?(\d{4}|\d\d)(?![\d:])")
+SHORT_ISO = re.compile(r"\d\d-(0\d|1[0-2])-[0-3]\d")  # 24-03-15 may start or end with its year
+QUARTER = re.compile(r"(\d{4})[- ]?q([1-4])|q([1-4])[- /]?(\d{4})")
+ONE_READING = re.compile(rf"\d{{4}}(-\d\d?){{1,2}}|\d\d?-\d{{4}}|\d{{8}}|.{{0,20}}{MONTH}.{{0,20}}")
 
 
 def parse_dates(values: Iterable[Any], *, date_format: str | None = None) -> pd.Series:
     """Turn strings, datetimes, years, spreadsheet serial numbers or Unix times into naive datetimes.
 
-    The result goes by position, with NaT for blanks. Times with an offset are converted to UTC.
-
     Args:
         values: One value for each row.
         date_format: "day-first", "month-first" or a strftime pattern such as "%d.%m.%Y".
 
-    Raises:
-        InputError: A value is no date, or nothing in the column tells day from month.
+    Returns:
+        The dates by position, with NaT for blanks. Times of one zone keep its clock; a mix is put in UTC.
     """
-    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
-        raise InputError("The dates must be a list or column with one value for each row.")
-    if date_format is not None and date_format not in ORDERS and "%" not in date_format:
-        raise InputError(
-            f"--date-format must be day-first, month-first or a pattern like %d.%m.%Y, not {date_format!r}."
-        )
-    if isinstance(values, np.ndarray | pd.DataFrame) and values.ndim != 1:
-        raise InputError(f"The dates must be one column, not of shape {values.shape}.")
-    is_column = isinstance(values, pd.Series | pd.Index | np.ndarray)
-    column = pd.Series(values) if is_column else pd.Series(list(values), dtype=object)
-    if column.dtype.kind == "M":
-        return pd.Series(_naive(pd.to_datetime(column, utc=True)))
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable) or getattr(values, "ndim", 1) != 1:
+        raise InputError("The dates must be one column or list, with one value for each row.")
+    if date_format is not None and date_format not in ORDERS and not PATTERN.fullmatch(date_format):
+        choices = "day-first, month-first or a pattern like %d.%m.%Y"
+        raise InputError(f"--date-format must be {choices}; {date_format!r} is not a valid one.")
+    column = pd.Series(values if isinstance(values, pd.Series | pd.Index | np.ndarray) else list(values))
+    if isinstance(column.array, pd.arrays.DatetimeArray):
+        return pd.Series(column.dt.tz_localize(None).to_numpy("datetime64[us]"))
+    codes, distinct = pd.factorize(column.astype(STRING).fillna("").str.strip())
+    texts, moments = distinct.tolist(), []
+    # 31.01.2024 settles the order for dates with points, but says nothing about those with slashes.
+    seen = {(match[2], _evident_order(match)) for text in texts if (match := YEAR_LAST.match(text.lower()))}
+    settled = {sign: order for sign, order in seen if order and any((sign, o) not in seen for o in ORDERS)}
+    for index, text in enumerate(texts):
+        try:
+            moments.append(None if text.lower() in BLANKS else _moment(text, date_format, settled))
+        except (ValueError, ArithmeticError, re.error) as error:
+            unread = f"cannot be read as {date_format or 'a date. Correct it, or pass --date-format'}."
+            where = f"The date {shown(text)} in row {np.argmax(codes == index) + 1}"
+            raise InputError(f"{where} {error if isinstance(error, InputError) else unread}") from None
+    offsets = {moment.utcoffset() or timedelta() for moment in moments if moment and moment.tzinfo}
+    if offsets and max(offsets) - min(offsets) > timedelta(hours=1):  # more than summer time explains
+        moments = [moment.astimezone(UTC) if moment and moment.tzinfo else moment for moment in moments]
+    naive = [moment and moment.replace(tzinfo=None) for moment in moments]
+    return pd.Series(pd.array(naive, "datetime64[us]").take(codes))
 
-    codes, written = pd.factorize(column.astype(STRING).fillna("").str.strip())
-    moments = _parsed(pd.Series(written), date_format, codes)
-    return pd.Series(moments[codes])
+
+def _evident_order(match: re.Match[str]) -> str | None:
+    if int(match[1]) > 12:
+        return "day-first"
+    return "month-first" if int(match[3]) > 12 else None
 
 
-def _parsed(written: pd.Series, date_format: str | None, codes: np.ndarray) -> np.ndarray:
-    def located(faulty: pd.Series) -> str:
-        first = faulty.index[0]
-        return f"The date {shown(written[first])} in row {np.argmax(codes == first) + 1}"
-
-    plain = compute.utf8_normalize(pa.array(written), "NFKC")
-    text = pd.Series(plain, dtype=STRING).str.lower().str.replace(r"\s\s+", " ", regex=True)
-    moments = np.full(len(text), "NaT", MOMENT)
-    text = text[~text.isin(BLANKS)]
-    if date_format is None or date_format in ORDERS:
-        numeric = text.str.fullmatch(NUMBER).to_numpy(bool)
-        moments[text.index[numeric]] = _from_numbers(text[numeric].astype(float).to_numpy())
-        spelled, order = text[~numeric], date_format
-    else:
-        moments[text.index] = _from_pattern(written[text.index], date_format)
+def _moment(text: str, date_format: str | None, settled: dict[str, str]) -> datetime:
+    if len(text) > 100:  # dateutil takes seconds over a long text
+        raise ValueError(text)
+    if date_format is not None and date_format not in ORDERS:
         # A sheet's true dates arrive in ISO form, among the typed ones that the pattern describes.
-        spelled = text[np.isnat(moments[text.index]) & text.str.match(r"\d{4}-\d\d-\d\d").to_numpy(bool)]
-        spelled, order = spelled[:0] if date_format.startswith("%Y-") else spelled, None
-    try:
-        moments[spelled.index] = _from_spellings(spelled, order)
-    except AmbiguousDayError as error:
-        unclear = spelled[_parts(spelled)["day"].to_numpy() == error.spelling]
-        raise InputError(
-            f"{located(unclear)} is ambiguous: its day, month and year fit several orders. "
-            "Pass --date-format day-first, month-first or a pattern like %y-%m-%d."
-        ) from None
-    if len(faulty := text[np.isnat(moments[text.index])]):
-        advice = f"as {date_format}" if date_format else "as a date. Correct it, or pass --date-format"
-        raise InputError(f"{located(faulty)} cannot be read {advice}.")
-    return moments
+        is_iso = re.match(r"\d{4}-\d\d-\d\d", text) and not date_format.startswith("%Y-")
+        return datetime.fromisoformat(text) if is_iso else datetime.strptime(text, date_format)
+    if re.fullmatch(r"\d+(\.\d*)?([eE]\+?\d+)?", text):
+        return _from_number(float(text))
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)
+    day, clock, year = WITH_CLOCK.findall(key(text))[0]
+    if match := YEAR_LAST.fullmatch(day):
+        order = date_format or _evident_order(match) or settled.get(match[2])
+        if (not order and int(match[1]) != int(match[3])) or (not date_format and SHORT_ISO.fullmatch(day)):
+            raise InputError("is ambiguous. Pass --date-format day-first, month-first or such as %y-%m-%d.")
+        pattern = ORDERS[order or "day-first"] + (" %Y" if len(match[4]) == 4 else " %y")
+        return datetime.combine(datetime.strptime(" ".join(match.group(1, 3, 4)), pattern), _clock(clock))
+    return datetime.combine(_day(day + year), _clock(clock))
 
 
-def _naive(moments: pd.Series) -> np.ndarray:
-    return moments.dt.tz_localize(None).to_numpy().astype(MOMENT)
-
-
-def _from_pattern(written: pd.Series, pattern: str) -> np.ndarray:
-    try:
-        return _naive(pd.to_datetime(written, format=pattern, errors="coerce", utc=True))
-    except (ValueError, re.error):
-        raise InputError(f"--date-format {pattern!r} is not a valid strftime pattern.") from None
-
-
-def _from_numbers(numbers: np.ndarray) -> np.ndarray:
+def _from_number(number: float) -> datetime:
     """The size of a number tells its meaning: for plausible dates, the ranges do not overlap."""
-    moments = np.full(len(numbers), "NaT", MOMENT)
-    serial = (numbers >= 10_000) & (numbers < 80_000)
-    moments[serial] = SERIAL_EPOCH + np.round(numbers[serial] * 86_400).astype("timedelta64[s]")
+    digits = str(int(number))
+    if 10_000 <= number < 80_000:
+        return datetime(1899, 12, 30) + timedelta(seconds=round(number * 86_400))
+    if number.is_integer() and len(digits) in DIGITS and digits < "2100":  # 240105 is not May 2401
+        return datetime.strptime(digits, DIGITS[len(digits)])
     for per_second in (1, 1e3, 1e6, 1e9):
-        unix = (numbers >= 1e8 * per_second) & (numbers < 5e9 * per_second)
-        moments[unix] = np.round(numbers[unix] * (1e6 / per_second)).astype(np.int64).astype(MOMENT)
-    for digits, pattern in {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 14: "%Y%m%d%H%M%S"}.items():
-        year = numbers // 10.0 ** (digits - 4)
-        run = (year >= YEARS.start) & (year < YEARS.stop) & (numbers == np.floor(numbers))
-        if run.any():
-            moments[run] = _from_pattern(pd.Series(numbers[run].astype(np.int64).astype(str)), pattern)
-    return moments
+        if 1e8 <= number / per_second < 5e9:
+            return datetime(1970, 1, 1) + timedelta(seconds=number / per_second)
+    raise ValueError(number)
 
 
-def _parts(text: pd.Series) -> pd.DataFrame:
-    cells = pa.array(text, pa.string())
-    found = pa.table({"": compute.extract_regex(cells, WITH_CLOCK)}).flatten()
-    parts = found.rename_columns([name[1:] for name in found.column_names]).to_pandas(
-        types_mapper=lambda _: STRING
-    )
-    parts["day"] = (parts["day"] + parts["year"]).fillna(text.reset_index(drop=True))
-    return parts.fillna("")
+@lru_cache(2**16)  # dateutil is slow, and a large column has few distinct days and clocks
+def _day(spelling: str) -> datetime:
+    if match := QUARTER.fullmatch(spelling):
+        return datetime(int(match[1] or match[4]), 3 * int(match[2] or match[3]) - 2, 1)
+    spelling = re.sub(r"(?<=\d) ?[/.年년月월] ?(?=\d)", "-", spelling).rstrip(".日일月월")
+    # dateutil fills in what is missing; two defaults show whether it had to.
+    readings = {parser.parse(spelling, default=datetime(n, n, 1), ignoretz=True) for n in (4, 8)}
+    if len(readings) > 1 or not ONE_READING.fullmatch(spelling):
+        raise ValueError(spelling)
+    return readings.pop()
 
 
-def _from_spellings(text: pd.Series, order: str | None) -> np.ndarray:
-    parts = _parts(text)
-    codes, spellings = pd.factorize(parts["day"])
-    days = np.array(parse_days(spellings.tolist(), order), "datetime64[D]")[codes]
-
-    def number(name: str) -> np.ndarray:
-        return compute.cast(pa.array("0" + parts[name].str.replace(",", ".")), pa.float64()).to_numpy()
-
-    hour, minute, second = number("hour"), number("minute"), number("second")
-    half = parts["half"].to_numpy(str)
-    days[(hour > np.where(half == "a", 12, 24)) | (minute > 59) | (second >= 61)] = np.datetime64("NaT", "D")
-    hour = np.where(half == "", hour, hour % 12 + 12 * (half == "p"))
-    offset = np.where(parts["sign"].to_numpy(str) == "-", -1, 1) * (60 * number("hours") + number("minutes"))
-    seconds = 60 * (60 * hour + minute - offset) + second
-    return days + np.round(seconds * 1e6).astype("timedelta64[us]")
+@lru_cache(2**17)
+def _clock(spelling: str) -> time:
+    spelling = re.sub(r"(gmt|utc)(?=[+-])", "", spelling or "0:00")  # dateutil reverses the sign in GMT+2
+    return parser.parse(spelling.upper(), tzinfos=lambda name, offset: offset).timetz()

@@ -1,61 +1,132 @@
-"""CSV, TSV and their relatives."""
+"""CSV, TSV and their relatives. CleverCSV ranks the separators, and the csv module splits the cells."""
 
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
 
-import pandas as pd
+import pyarrow as pa
+from clevercsv.detect_pattern import pattern_score
+from clevercsv.dialect import SimpleDialect
 
-from topic_core import limits
 from topic_core.errors import InputError
-from topic_core.files import dialect
+from topic_core.files.cells import could_be_names, filled, is_known_name, key
 from topic_core.files.rows import read_grid
+from topic_core.files.table import Options
+from topic_core.messages import listed
 
-EXCEL_HINT = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+NO_SEPARATOR = "\uffff"  # not a character, so no text holds it: each line is one cell
+SEPARATORS = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " ", "none": NO_SEPARATOR}
+EXCEL_HINT = re.compile(r'(?i)"?sep=([^"\r\n])"?[,;\t]*(?:\r\n?|\n)')
+SAMPLE_CHARS = 100_000
+csv.field_size_limit(2**31 - 1)  # its default refuses a long text; ours is checked on the table
 
 
-def read_delimited(
-    text: str, separator: str | None, header: bool | None, text_column: str | None, notes: list[str]
-) -> pd.DataFrame:
+def read_delimited(text: str, suffix: str, options: Options) -> pa.Table | None:
+    """The table in the text, or None if neither its extension, an option nor its top shows one."""
     if hint := EXCEL_HINT.match(text):
-        separator = separator or hint[1]
-        text = text[hint.end() :].removeprefix("\r").removeprefix("\n")
-    separator = dialect.named_separator(separator) if separator else dialect.find_separator(text, text_column)
-    quoted, spaced = dialect.uses_quotes(text, separator), dialect.is_spaced(text, separator)
-    if not quoted and separator != "\t" and re.search(rf'"(?<![^{re.escape(separator)}\r\n]")', text):
-        notes.append("The quotes in this file do not enclose cells, so they are kept as part of the texts.")
+        text = text[hint.end() :]
+    sample = re.sub(r"[\r\n]\s*[\r\n]|\r", "\n", text[:SAMPLE_CHARS].replace("\0", "")).strip("\n")
+    expected = suffix in (".csv", ".tsv", ".tab") or key(options.text_column or "1") not in ("text", "1")
+    if named := options.separator or (hint and hint[1]):
+        separator = SEPARATORS.get(named.lower(), named.replace("\\t", "\t"))
+        if len(separator) != 1 or separator in '"\r\n':
+            raise InputError(f"--separator must be one character or one of {listed(SEPARATORS)}: {named!r}.")
+    else:
+        separator = _separator(sample, suffix, expected, key(options.text_column or "text"))
+        if not expected and separator == NO_SEPARATOR:
+            return None
+        if not expected:
+            options.note(f"Read as a table whose cells are separated by {separator!r}; see --separator.")
+    data = text.encode().rstrip(b"\r\n")
+    return read_grid(_rows(data, _dialect(data, sample, separator)), options)
 
-    # The csv module's own limit is far lower than ours, and is shared by the whole process.
-    earlier_limit = csv.field_size_limit(limits.MAX_TEXT_CHARS)
+
+def _separator(sample: str, suffix: str, expected: bool, text_name: str) -> str:
+    """The separator that splits the rows most evenly, unless it is only the punctuation of the texts."""
+    top = [[key(cell).strip('"') for cell in re.split("[\t,;|]", line)] for line in sample.split("\n")[:10]]
+    if top[0] == [text_name] and not any(text_name in row for row in top[1:]):
+        return NO_SEPARATOR
+    scores = {sign: pattern_score(sample, SimpleDialect(sign, '"', "")) for sign in "\t,;|"}
+    fitting = [sign for sign in scores if _is_table(_top_rows(sample, sign), sign, suffix, expected)]
+    best = [sign for sign in fitting if scores[sign] == max(map(scores.__getitem__, fitting))]
+    if "\t" in best or ("\t" in fitting and suffix in (".tsv", ".tab")):
+        return "\t"
+    if len(best) > 1:
+        raise InputError(f"The cells could be separated by any of {listed(best)}. Pass --separator.")
+    return best[0] if best else NO_SEPARATOR
+
+
+def _is_table(rows: list[list[str]], separator: str, suffix: str, expected: bool) -> bool:
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths:
+        return False
+    width, count = widths.most_common(1)[0]
+    names = [row for row in rows[:10] if len(row) > 1 and could_be_names(row)]
+    if not expected:  # then only a familiar name, or tabs in every line, tell a table from lines of text
+        familiar = any(map(is_known_name, chain(*names))) and not (suffix == ".txt" and _is_spaced(rows))
+        tabbed = separator == "\t" and suffix != ".txt" and count == len(rows)
+        return tabbed or (familiar and count > len(rows) / 2)
+    if rows[0] in names and not _is_spaced(rows[:1]):
+        return True  # rows that are wider than this header must end in an error, and not in one column
+    return count > len(rows) / 2 and (not _is_spaced(rows) or any(len(row) == width for row in names[:1]))
+
+
+def _top_rows(sample: str, separator: str) -> list[list[str]]:
+    quoting: Any = csv.QUOTE_NONE if separator == "\t" and '\t"' not in sample else csv.QUOTE_MINIMAL
+    rows = csv.reader(io.StringIO(sample), delimiter=separator, quoting=quoting)
+    return list(islice(filter(filled, rows), 200))
+
+
+def _is_spaced(rows: list[list[str]]) -> bool:
+    """Whether a space follows the separator as a rule, as in prose or a table typed by hand."""
+    cells = [cell for row in rows for cell in row[1:] if cell]
+    return sum(cell.startswith(" ") for cell in cells) > 0.8 * len(cells)
+
+
+def _dialect(data: bytes, sample: str, separator: str) -> dict[str, Any]:
+    """Whether quotes enclose cells or belong to the texts: a strict parse of the whole file tells."""
+    quoted = {"delimiter": separator, "skipinitialspace": _is_spaced(_top_rows(sample, separator))}
+    escaped, literal = quoted | {"escapechar": "\\"}, quoted | {"quoting": csv.QUOTE_NONE}
+    if b'"' not in data:
+        return quoted
+    if as_quoted := _shapes(_lines(data), quoted):
+        # Programs seldom quote tabbed cells, so two stray quotes may enclose whole rows by chance.
+        as_literal = _shapes(_lines(data), literal) if separator == "\t" else as_quoted
+        by_chance = as_literal.total() > as_quoted.total() and as_literal.keys() <= as_quoted.keys()
+        return literal if by_chance else quoted
+    if b'\\"' in data and _shapes(_lines(data), escaped):
+        return escaped
+    if f'"{separator}"' in sample or sample.split("\n")[0].endswith('"'):
+        return quoted
+    is_even = len({width for width, _ in _shapes(_lines(data), literal)}) == 1
+    return literal if is_even or separator == "\t" else quoted
+
+
+def _shapes(lines: Iterable[str], dialect: dict[str, Any]) -> Counter[tuple[int, bool]]:
+    """How many rows have each width, and start with a digit or not. Nothing if a quote is out of place."""
     try:
-        return read_grid(_rows(text, separator, quoted, spaced), header, text_column, notes)
-    finally:
-        csv.field_size_limit(earlier_limit)
+        return Counter(
+            (len(row), row[0][:1].isdigit()) for row in csv.reader(lines, strict=True, **dialect) if row
+        )
+    except csv.Error:
+        return Counter()
 
 
-def _rows(text: str, separator: str, quoted: bool, spaced: bool) -> Iterator[list[str]]:
-    # StringIO would hold four bytes a character.
-    lines = io.TextIOWrapper(io.BytesIO(text.encode().rstrip(b"\r\n")), "utf-8", newline="")
-    reader = csv.reader(
-        lines,
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=spaced,
-        strict=True,
-    )
-    done = 0
-    try:
-        for row in reader:
-            yield row
-            done = reader.line_num
-    except csv.Error as error:
-        if "limit" in str(error):
-            raise InputError(
-                f"The cell at line {done + 1} is past the limit of {limits.MAX_TEXT_CHARS:,} characters. "
-                "Is a closing quote missing?"
-            ) from None
-        raise InputError(
-            f"The quotes in the row at line {done + 1} do not pair up. Close the quoted cell, "
-            'and write a quote inside it as "".'
-        ) from None
+def _lines(data: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")  # StringIO holds four bytes a character
+
+
+def _rows(data: bytes, dialect: dict[str, Any]) -> Iterator[list[str]]:
+    """Stray quotes are forgiven, unless they enclose lines that could be rows themselves."""
+    reader, lines, done = csv.reader(_lines(data), **dialect), _lines(data), 0
+    for row in reader:
+        first, *more = islice(lines, reader.line_num - done)
+        could_be_rows = more and max(line.count(dialect["delimiter"]) for line in more) >= len(row) - 1
+        if could_be_rows and not _shapes([first, *more], dialect):
+            raise InputError(f'The quotes in the row at line {done + 1} do not pair up. Write a quote as "".')
+        done = reader.line_num
+        yield row

@@ -6,101 +6,88 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-import pandas as pd
+import pyarrow as pa
 
+from topic_core import limits
 from topic_core.errors import InputError
-from topic_core.files.cells import frame_of, strings, unique_names
-from topic_core.files.sizes import check_columns, check_rows
-from topic_core.messages import listed
+from topic_core.files.cells import strings
+from topic_core.files.content import check_limit
+from topic_core.files.table import Options
+from topic_core.messages import listed, reason
 
 # Strictness would only refuse a raw tab or line break inside a text.
 DECODER = json.JSONDecoder(strict=False)
 GAP = re.compile(r"(?:[\s,\ufeff]+|//[^\r\n]*)*+")
+JSON_START = re.compile(r'\s*(\{\s*"[^"\n]*"\s*:|\[\s*[{"])')  # "[Help] my phone" also starts with a bracket
 
 
-def looks_like_json(text: str) -> bool:
-    """A text such as "[Help] my phone" also starts with a bracket."""
-    return re.match(r'\s*(\{\s*"[^"\n]*"\s*:|\[\s*[{"])', text) is not None
-
-
-def read_json(text: str, notes: list[str]) -> pd.DataFrame:
+def read_json(text: str, options: Options) -> pa.Table:
     try:
         values = _values(text)
         head = list(islice(values, 2))
-        return _frame(_records(head[0], notes) if len(head) == 1 else chain(head, values), notes)
-    except json.JSONDecodeError as error:
-        raise InputError(
-            f"The file is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}."
-        ) from None
+        return columns_of(_records(head[0], options) if len(head) == 1 else chain(head, values))
     except RecursionError:
         raise InputError("The JSON is nested too deeply to be a table.") from None
-    except InputError:
-        raise
-    except ValueError:
-        raise InputError("The JSON holds a number that is too long to read.") from None
 
 
 def _values(text: str) -> Iterator[Any]:
     """Each top-level value, so that one document, a value a line and indented records all read alike."""
     position = 0
     while (gap := GAP.match(text, position)) and gap.end() < len(text):
-        value, position = DECODER.raw_decode(text, gap.end())
+        try:
+            value, position = DECODER.raw_decode(text, gap.end())
+        except ValueError as error:
+            line = text.count("\n", 0, getattr(error, "pos", gap.end())) + 1
+            raise InputError(f"The file is not valid JSON at line {line}: {reason(error)}.") from None
         yield value
 
 
-def _records(document: Any, notes: list[str]) -> Iterable[Any]:
+def _records(document: Any, options: Options) -> Iterable[Any]:
     """The rows of a file that is a single JSON value."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
     parts = list(document.values())
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
         return [_named(document["columns"], row) for row in document["data"]]
-    nested = [name for name, part in document.items() if part and isinstance(part, list)]
-    tables = [name for name in nested if isinstance(document[name][0], dict)]
-    if not tables and len(nested) == len(parts) and len(set(map(len, parts))) == 1:
-        return [_named(list(document), row) for row in zip(*parts, strict=True)]
+    lists = [name for name, part in document.items() if part and isinstance(part, list)]
+    tables = [name for name in lists if isinstance(document[name][0], dict)]
+    if not tables and len(lists) == len(parts) and len(set(map(len, parts))) == 1:
+        return [_named(lists, row) for row in zip(*parts, strict=True)]
     if parts and all(isinstance(part, dict) for part in parts):
         # pandas writes {column: {row number: cell}} by default; others write {id: record}.
         if all(row.isdecimal() for part in parts for row in part):
-            rows = dict.fromkeys(chain.from_iterable(parts))
-            return [{name: part.get(row) for name, part in document.items()} for row in rows]
+            rows = dict.fromkeys(chain(*parts))
+            return ({name: part.get(row) for name, part in document.items()} for row in rows)
         return [{"key": name, **part} for name, part in document.items()]
-    lists = tables or nested
-    if not lists or isinstance(document.get("text"), str):
+    lists = tables or lists
+    if not lists or isinstance(_plain(document.get("text")), str):
         return [document]
     if len(lists) > 1:
-        raise InputError(
-            f"The JSON holds several lists ({listed(lists)}). Save the one with the texts alone."
-        )
-    notes.append(f"Read the rows from the list {lists[0]!r}.")
+        raise InputError(f"The JSON holds several lists ({listed(lists)}). Save that of the texts alone.")
+    options.note(f"Read the rows from the list {lists[0]!r}.")
     return document[lists[0]]
 
 
 def _named(names: list[Any], row: Any) -> dict[str, Any]:
-    if isinstance(row, dict):
-        return row
-    if not isinstance(row, list | tuple) or len(row) != len(names):
+    if not isinstance(row, list | tuple | dict) or len(row) != len(names):
         raise InputError(f"A row of the JSON does not match its columns, {listed(names)}.")
-    return dict(zip(map(str, names), row, strict=True))
+    return row if isinstance(row, dict) else dict(zip(map(str, names), row, strict=True))
 
 
-def _frame(records: Iterable[Any], notes: list[str]) -> pd.DataFrame:
+def columns_of(records: Iterable[Any]) -> pa.Table:
+    """A column of strings for each key that any record has."""
     columns: dict[str, list[str]] = {}
     count = 0
-    for record in records:
-        check_rows(count + 1)
+    for count, record in enumerate(records, 1):
         for name, cell in _cells(record):
-            if name not in columns:
-                check_columns(len(columns) + 1)
-                columns[name] = []
-            column = columns[name]
-            if len(column) > count:
-                raise InputError(f"Record {count + 1} has the key {name!r} both nested and flat. Rename one.")
-            column.extend([""] * (count - len(column)) + [cell])
-        count += 1
-    names = unique_names(strings(list(columns)).to_pylist(), notes)
+            column = columns.setdefault(name, [])
+            if len(column) == count:
+                raise InputError(f"Record {count} has the key {name!r} both nested and flat. Rename one.")
+            column.extend([""] * (count - 1 - len(column)) + [cell])
+        check_limit(count, limits.MAX_TEXTS, "rows")
+        check_limit(len(columns), limits.MAX_COLUMNS, "columns")
     cells = [strings(column + [""] * (count - len(column))) for column in columns.values()]
-    return frame_of(dict(zip(names, cells, strict=True)))
+    return pa.table(cells, names=strings(list(columns)).to_pylist())
 
 
 def _cells(record: Any, prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -111,8 +98,16 @@ def _cells(record: Any, prefix: str = "") -> Iterator[tuple[str, str]]:
     for name, value in record.items():
         if isinstance(value, dict):
             yield from _cells(value, f"{prefix}{name}.")
-        elif isinstance(value, str):
+        elif isinstance(value := _plain(value), str):
             yield prefix + name, value
         else:
-            missing = value is None or value != value  # Python writes NaN for a missing cell
-            yield prefix + name, "" if missing else json.dumps(value, ensure_ascii=False)
+            is_missing = value is None or value != value  # Python writes NaN for a missing cell
+            yield prefix + name, "" if is_missing else json.dumps(value, ensure_ascii=False)
+
+
+def _plain(value: Any) -> Any:
+    """Chat exports such as Telegram's write formatted text as a list of strings and {"type", "text"} runs."""
+    if not isinstance(value, list) or not any(isinstance(run, dict) and "text" in run for run in value):
+        return value
+    runs = [run.get("text", " ") if isinstance(run, dict) and "type" in run else run for run in value]
+    return "".join(runs) if all(isinstance(run, str) for run in runs) else value

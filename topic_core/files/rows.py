@@ -1,123 +1,175 @@
-"""Rows of cells, from a delimited file or a sheet, to a frame."""
+"""Rows of cells, from a delimited file or a sheet: where the table starts, its names, and its columns."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
+from statistics import median, mode
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
+from pyarrow import compute
 
+from topic_core import limits
 from topic_core.errors import InputError
-from topic_core.files.cells import filled, frame_of, is_known_name, is_value, key, strings, unique_names
-from topic_core.files.header import Rows, find_start, has_header
-from topic_core.files.sizes import check_columns, check_rows
+from topic_core.files.cells import TEXT_NAME, could_be_names, filled, is_known_name, is_value, key, words
+from topic_core.files.content import check_limit, check_unpacked
+from topic_core.files.table import Options
 from topic_core.messages import counted, listed, shown
 
-HEAD_ROWS = 500
-BATCH_ROWS = 10_000
+Rows = Sequence[Sequence[str]]
+HEAD_ROWS, MAX_TITLE_ROWS, BATCH_ROWS = 500, 30, 10_000
+IDENTIFIER = re.compile(r"[A-Za-z]+(\d|_|(?<=[a-z])[A-Z])[\w.]*")  # Q7, open_end, freeText: nobody's remark
+IMPORT_ID = re.compile(r"""\{ ?["']ImportId["'] ?:""")
+QUALTRICS_LABELS = {("StartDate", "Start Date"), ("ResponseId", "Response ID"), ("V1", "ResponseID")}
 TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale|totaal|合计|合計):?")
+UNIT = re.compile(r"[(\[]?([kcm]?[gm]|min|sec|days|years|no\.|eur|usd|gbp|[%$€£]|[dmy]{2,4}[-./dmy]+)[)\]]?")
 
 
-def read_grid(
-    rows: Iterator[Sequence[str]], header: bool | None, text_column: str | None, notes: list[str]
-) -> pd.DataFrame:
+def read_grid(rows: Iterator[Sequence[str]], options: Options) -> pa.Table:
     head = list(islice(rows, HEAD_ROWS))
     if not any(map(filled, head)):
         raise InputError("The table is empty." if len(head) < HEAD_ROWS else "The top of the table is blank.")
-    check_columns(max(map(len, head)))
-    start = find_start(head, text_column)
+    names, start = _survey_top(head, options) or _top(head, options)
+    table = _columns(chain(head[start:], rows), len(names), start + 1, options)
+    blank = np.array([compute.equal(compute.utf8_trim_whitespace(column), "") for column in table], bool)
+    kept = [index for index, name in enumerate(names) if name.strip() or not blank[index].all()]
+    table = table.rename_columns([name or str(n) for n, name in enumerate(names, 1)]).select(kept)
+    # In a single column a blank row is an empty text, which keeps its place.
+    if len(kept) > 1 and (blank_rows := blank.all(axis=0)).any():
+        options.note(f"Skipped {counted(int(blank_rows.sum()), 'blank row')}.")
+        table = table.filter(~blank_rows)
+    if any(names) and _is_annotation(table, 0, UNIT):
+        options.note("Skipped the row of units below the header.")
+        table = table[1:]
+    if _is_annotation(table, -1, TOTAL):
+        options.note("Skipped the row of totals below the table.")
+        table = table[:-1]
+    return table
+
+
+def _survey_top(head: Rows, options: Options) -> tuple[Sequence[str], int] | None:
+    """Below the names, Qualtrics writes the questions and their ids, and SurveyMonkey the kinds of answer."""
+    top = [index for index, row in enumerate(head[:MAX_TITLE_ROWS]) if filled(row)]
+    spans = [(top[max(n - 2, 0)], row) for n, row in enumerate(top) if any(map(IMPORT_ID.match, head[row]))]
+    for names, row in pairwise(top):  # a workbook has no ids
+        if "Open-Ended Response" in head[row] or QUALTRICS_LABELS & {
+            *zip(head[names], head[row], strict=False)
+        }:
+            spans.append((names, row))
+    if options.header is False or not spans:
+        return None
+    options.note(f"The first {spans[0][1] + 1} rows are read as a Qualtrics or SurveyMonkey header.")
+    return head[spans[0][0]], spans[0][1] + 1
+
+
+def _top(head: Rows, options: Options) -> tuple[Sequence[str], int]:
+    """The columns' names, blank if there are none, and the index of the first row of data."""
+    start, header = _first_full_row(head, options), options.header
+    first = f"The first row ({listed(filled(head[start]), 5)})"
+    is_familiar = any(is_known_name(name) or key(name) == options.wanted for name in head[start])
     if header is None:
-        header = has_header(head[start:], text_column)
+        if (header := _is_header(head[start:], options)) is None:
+            raise InputError(f"{first} could be column names or data. Pass --header or --no-header.")
         if not header:
-            notes.append(
-                "The first row is read as data, and columns go by number. If it names them, pass --header."
-            )
-        elif not any(is_known_name(cell) or key(cell) == key(text_column or "text") for cell in head[start]):
-            notes.append(
-                f"The first row ({listed(filled(head[start]), 5)}) is read as column names. "
-                "If it is data, pass --no-header."
-            )
-    if header:
-        names = list(head[start])
-    else:
-        names = [""] * Counter(len(row) for row in head[start:] if filled(row)).most_common(1)[0][0]
-        # With no header to mark the top, a sparse row as wide as the table is data.
-        start = next(i for i, row in enumerate(head) if i == start or max(len(row), 1) >= len(names))
+            options.note("The first row is read as data, and columns go by number. For names, pass --header.")
+        elif not is_familiar:
+            options.note(f"{first} is read as column names. If it is data, pass --no-header.")
+    # Sparse rows as wide as the table are titles only if a header below them says so.
+    wide = next(index for index, row in enumerate(head) if filled(row) and len(row) >= len(head[start]))
+    if not header or (options.header and not is_familiar and all(map(filled, head[wide:start]))):
+        start = 0 if options.header is False else wide
     if titles := [" ".join(filled(row)) for row in head[:start] if filled(row)]:
-        notes.append(f"Skipped {counted(len(titles), 'line')} above the table: {listed(titles, 3)}.")
-
-    start += header
-    columns = _columns(chain(head[start:], rows), len(names), start + 1, notes)
-    frame = frame_of(dict(zip(unique_names(names, notes), columns, strict=True)))
-    frame = _without_totals(_without_blanks(frame, names, notes), notes)
-    return _without_units(frame, notes) if header else frame
+        options.note(f"Skipped {counted(len(titles), 'line')} above the table: {listed(titles, 3)}.")
+    if header:
+        return head[start], start + 1
+    return [""] * mode(len(row) for row in head[start:] if filled(row)), start
 
 
-def _columns(
-    rows: Iterator[Sequence[str]], width: int, first: int, notes: list[str]
-) -> list[pa.ChunkedArray]:
+def _first_full_row(rows: Rows, options: Options) -> int:
+    sizes = [len(filled(row)) for row in rows]
+    usual = int(median(size for size in sizes if size))
+    # One name may be missing, and so may all that stand above the levels of an index that pandas wrote.
+    least = usual if usual <= 2 else usual - 1
+    full = [i for i, row in enumerate(rows) if sizes[i] >= least or (filled(row[-1:]) and not row[0].strip())]
+    for count, index in enumerate(full[:MAX_TITLE_ROWS] if options.header is None or options.wanted else []):
+        if could_be_names(rows[index]) and _names_the_texts(rows[index:], options):
+            # Full rows above the names are export details, which are set off, or names of column groups.
+            is_set_off = not sizes[index - 1] or rows[index - 1][0].startswith("# ")
+            are_groups = usual > 1 and count == 1 and could_be_names(rows[full[0]])
+            are_groups = are_groups and not any(map(is_known_name, rows[full[0]]))
+            if not count or are_groups or (is_set_off and (usual > 1 or count <= 3)):
+                return index
+    return full[0]
+
+
+def _is_header(rows: Rows, options: Options) -> bool | None:
+    """Whether `rows[0]` is unlike the rows below it, or None if that is unclear."""
+    columns = _with_cells_below(rows)
+    numbered = len(rows[0]) > 1 and filled(rows[0]) == [str(n) for n in range(len(columns))]  # as pandas does
+    if numbered or _names_the_texts(rows, options):
+        return True
+    if over_values := [cell for cell, below in columns if sum(map(is_value, below)) > 0.8 * len(below)]:
+        return sum(map(is_value, over_values)) < len(over_values) / 2
+    if any(is_known_name(cell) and cell not in below for cell, below in columns):
+        return True
+    if any(cell in below for cell, below in columns):
+        return False
+    prose = [cell for cell, below in columns if below and median(map(words, below)) >= 3]
+    if prose and max(map(words, prose)) <= 2 and (len(prose) > 1 or IDENTIFIER.fullmatch(prose[0])):
+        return True
+    # A survey's header is a question, as long as the answers below it.
+    asks = any(
+        cell[-1] in "?:？" and cell[-1] not in {text[-1] for text in below[:20]} for cell, below in columns
+    )
+    return None if asks or all(words(cell) <= 3 for cell, _ in columns) else False
+
+
+def _with_cells_below(rows: Rows) -> list[tuple[str, list[str]]]:
+    top = [(index, cell.strip()) for index, cell in enumerate(rows[0]) if cell.strip()]
+    return [(cell, filled([row[index] for row in rows[1:] if index < len(row)])) for index, cell in top]
+
+
+def _names_the_texts(rows: Rows, options: Options) -> bool:
+    for cell, below in _with_cells_below(rows):
+        # "review" is also a value of category columns, but there it recurs, or has no prose below it.
+        has_prose = key(cell) == "text" or not below or median(map(words, below)) > 1
+        recurs = len(below) > 1 and below.count(cell) > len(below) / 10
+        if key(cell) == options.wanted or (TEXT_NAME.fullmatch(key(cell)) and has_prose and not recurs):
+            return True
+    return False
+
+
+def _columns(rows: Iterator[Sequence[str]], width: int, first: int, options: Options) -> pa.Table:
     """Convert batch by batch, so that a large file never exists as Python strings all at once."""
+    check_limit(width, limits.MAX_COLUMNS, "columns")
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
-    uneven: list[int] = []
-    done = 0
+    uneven, done = [], 0
     while batch := list(islice(rows, BATCH_ROWS)):
-        check_rows(done + len(batch))
-        even = batch if set(map(len, batch)) == {width} else _evened(batch, width, first + done, uneven)
-        for column, cells in zip(chunks, zip(*even, strict=True), strict=True):
-            column.append(strings(cells))
+        check_limit(done + len(batch), limits.MAX_TEXTS, "rows")
+        check_unpacked(8 * width * (done + len(batch)))  # one far-off cell widens every row
+        for index, row in [(index, row) for index, row in enumerate(batch) if len(row) != width]:
+            if extra := filled(row[width:]):
+                raise InputError(
+                    f"Row {first + done + index} of the file has {len(row)} cells but the table has {width} "
+                    f"columns, leaving {shown(extra[0])} over. Quote such texts, or pass --separator."
+                )
+            if filled(row):
+                uneven.append(first + done + index)
+            batch[index] = [*row[:width], *[""] * (width - len(row))]
+        for column, cells in zip(chunks, zip(*batch, strict=True), strict=True):
+            column.append(pa.array(cells, pa.large_string()))
         done += len(batch)
     if uneven:
-        notes.append(
-            f"Found {counted(len(uneven), 'row')} with more or fewer than {width} cells, starting at row "
-            f"{uneven[0]} of the file. Missing cells are left empty; a text that holds the separator "
-            "needs quotes."
-        )
-    return [pa.chunked_array(column, pa.large_string()) for column in chunks]
+        where = f"{counted(len(uneven), 'row')} without {width} cells, starting at row {uneven[0]}"
+        options.note(f"Found {where}. Missing cells are left empty; a text with the separator needs quotes.")
+    return pa.table({str(n): pa.chunked_array(column, pa.large_string()) for n, column in enumerate(chunks)})
 
 
-def _evened(batch: Rows, width: int, first: int, uneven: list[int]) -> Rows:
-    for number, row in enumerate(batch, first):
-        if extra := filled(row[width:]):
-            raise InputError(
-                f"Row {number} of the file has {len(row)} cells but the table has {width} columns, leaving "
-                f"{shown(extra[0])} over. Quote the texts that hold the separator, or pass --separator."
-            )
-        if len(row) != width and filled(row):
-            uneven.append(number)
-    return [[*row[:width], *[""] * (width - len(row))] for row in batch]
-
-
-def _without_blanks(frame: pd.DataFrame, names: Sequence[str], notes: list[str]) -> pd.DataFrame:
-    blank = np.column_stack([(frame[column].str.strip() == "").to_numpy(bool) for column in frame])
-    frame = frame.loc[:, ~blank.all(axis=0) | np.array([bool(name.strip()) for name in names])]
-    # In a single column a blank row is an empty text, which keeps its place.
-    blank_rows = blank.all(axis=1)
-    if frame.shape[1] == 1 or not blank_rows.any():
-        return frame
-    notes.append(f"Skipped {counted(int(blank_rows.sum()), 'blank row')}.")
-    return frame[~blank_rows].reset_index(drop=True)
-
-
-def _without_units(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Drop a first row that is blank but for a short mark, such as "kg", above numbers or dates."""
-    if len(frame) < 3:
-        return frame
-    marks = {name: cell.strip() for name, cell in frame.iloc[0].items() if cell.strip()}
-    if not 0 < len(marks) < frame.shape[1]:
-        return frame
-    for name, mark in marks.items():
-        below = filled(frame[name].iloc[1:20].tolist())
-        if len(mark) > 12 or is_value(mark) or not below or not all(map(is_value, below)):
-            return frame
-    notes.append(f"Skipped the row of units below the header: {listed(marks.values(), 5)}.")
-    return frame.iloc[1:].reset_index(drop=True)
-
-
-def _without_totals(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    last = filled(list(frame.iloc[-1])) if len(frame) > 1 else []
-    if 1 < len(last) < frame.shape[1] and TOTAL.fullmatch(key(last[0])) and all(map(is_value, last[1:])):
-        notes.append(f"Skipped the row of totals below the table: {listed(last, 5)}.")
-        return frame.iloc[:-1]
-    return frame
+def _is_annotation(table: pa.Table, row: int, label: re.Pattern[str]) -> bool:
+    """Whether a row with gaps holds only numbers and such labels, and those in no column of prose."""
+    cells = [column[row].as_py().strip() for column in table] if len(table) > 2 else []
+    labels = [index for index, cell in enumerate(cells) if cell and not is_value(cell)]
+    if not labels or all(cells) or not all(label.fullmatch(key(cells[index])) for index in labels):
+        return False
+    others = [cell for index in labels for cell in filled(table[index][1:-1][:20].to_pylist())]
+    return all(map(is_value, others)) if label is UNIT else all(words(cell) <= 1 for cell in others)

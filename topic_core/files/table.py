@@ -1,16 +1,48 @@
 """A file's rows, with the column that holds its texts."""
 
+import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from statistics import median
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
 from topic_core import limits
 from topic_core.errors import InputError, warn
-from topic_core.files.cells import STRING, key
-from topic_core.files.columns import find_column, pick_text_column
-from topic_core.messages import listed
+from topic_core.files.cells import STRING, TEXT_NAME, key, words
+from topic_core.files.content import check_limit
+from topic_core.messages import listed, shown
+
+SAMPLE_ROWS = 2000
+
+
+@dataclass
+class Options:
+    """The keywords of `read_table`, and the notes that its readers leave."""
+
+    text_column: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    header: bool | None = None
+    sheet: str | int | None = None
+    split: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def wanted(self) -> str | None:
+        """The name that the user gave for the text column. A number is none."""
+        return key(self.text_column) if self.text_column and not key(self.text_column).isdecimal() else None
+
+    def note(self, sentence: str) -> None:
+        self.notes.append(sentence)
+
+    def allow(self, kind: str, *usable: str) -> None:
+        """Refuse an option that this kind of source cannot obey."""
+        for option in ("encoding", "separator", "header", "sheet", "split"):
+            if getattr(self, option) is not None and option not in usable:
+                raise InputError(f"--{option} does not apply to {kind}.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,41 +75,101 @@ class Table:
         Spaces around a value are dropped and accents composed, so that values that look equal are equal.
         Values that differ only in case, width or a final period stay apart, with a warning.
         """
-        found = find_column(self.frame, name)
+        found = _find_column(self.frame, name)
         column = self.frame[found]
         if column.dtype != STRING or found == self.text_column:
             return column
         codes, values = pd.factorize(column.fillna(""))
         tidy = [" ".join(unicodedata.normalize("NFC", value).split()) for value in values.tolist()]
-        _warn_of_look_alikes(found, tidy)
+        seen: dict[str, str] = {}
+        for value in tidy:
+            if (other := seen.setdefault(key(value).rstrip("."), value)) != value:
+                warn(f"Column {found!r} has both {other!r} and {value!r}, which count as different values.")
+                break
         return pd.Series(pd.array(tidy, dtype=STRING).take(codes), name=found)
 
 
-def table_of(frame: pd.DataFrame, text_column: str | None, notes: list[str]) -> Table:
+def table_of(columns: pa.Table, options: Options) -> Table:
+    """The last step of every reader: name the columns, find the texts and check them."""
+    check_limit(columns.num_rows, limits.MAX_TEXTS, "rows")
+    check_limit(columns.num_columns, limits.MAX_COLUMNS, "columns")
+    names = _unique_names(columns.column_names, options)
+    frame = pa.table(columns.columns, names=names).to_pandas(types_mapper=pandas_type)
     if frame.empty:
         raise InputError("The table has no rows of data.")
-    name = pick_text_column(frame) if text_column is None else find_column(frame, text_column)
-    if text_column is None and frame.shape[1] > 1:
-        notes.append(f"Reading the texts from column {name!r}; --text-column picks another.")
-    table = Table(frame, name, notes)
+    name = _text_column(frame) if options.text_column is None else _find_column(frame, options.text_column)
+    if options.text_column is None and len(names) > 1:
+        options.note(f"Reading the texts from column {name!r}; --text-column picks another.")
+    table = Table(frame, name, options.notes)
     try:
         lengths = table.texts.str.len()
     except UnicodeDecodeError:
         raise InputError(f"The column {name!r} holds binary data, not text. Pass --text-column.") from None
-    if lengths.max() > limits.MAX_TEXT_CHARS:
-        raise InputError(
-            f"Text {lengths.argmax() + 1} is past the limit of {limits.MAX_TEXT_CHARS:,} characters."
-        )
+    check_limit(lengths.max(), limits.MAX_TEXT_CHARS, "characters", f"Text {lengths.argmax() + 1}")
     if not lengths.any():
         raise InputError(
-            f"The column {name!r} is empty. Pass --text-column; the columns are {listed(frame)}."
+            f"Column {name!r} is empty. Pass --text-column; the columns are {_described(frame)}."
         )
     return table
 
 
-def _warn_of_look_alikes(name: str, values: list[str]) -> None:
-    seen: dict[str, str] = {}
-    for value in values:
-        if (other := seen.setdefault(key(value).rstrip("."), value)) != value:
-            warn(f"Column {name!r} has both {other!r} and {value!r}, which count as different values.")
-            return
+def pandas_type(kind: pa.DataType) -> Any:
+    if kind in (pa.string(), pa.large_string()):
+        return STRING
+    # NumPy would turn whole numbers with gaps into floats, and lists into one object a row.
+    return pd.ArrowDtype(kind) if pa.types.is_integer(kind) or pa.types.is_nested(kind) else None
+
+
+def _unique_names(names: list[str], options: Options) -> list[str]:
+    """Trim the names, number the columns that have none, and tell repeats apart."""
+    given: dict[str, None] = {}
+    for number, name in enumerate(names, 1):
+        new = name = name.strip() or str(number)
+        while new in given:
+            new = f"{new} ({number})"
+            options.note(f"Column {number} repeats the name {name!r} and is called {new!r}.")
+        given[new] = None
+    return list(given)
+
+
+def _find_column(frame: pd.DataFrame, wanted: str | int) -> str:
+    names, wanted = list(frame.columns), str(wanted).strip()
+    found = [wanted] if wanted in names else [name for name in names if key(name) == key(wanted)]
+    if len(found) > 1:
+        raise InputError(f"{wanted!r} could be any of the columns {listed(found)}. Spell it exactly.")
+    if found:
+        return found[0]
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(names) and not all(map(str.isdecimal, names)):
+        return names[int(wanted) - 1]
+    raise InputError(f"There is no column {wanted!r}. The columns are {_described(frame)}.")
+
+
+def _text_column(frame: pd.DataFrame) -> str:
+    called_text = [name for name in frame if key(name) == "text"]
+    if len(called_text) == 1 or frame.shape[1] == 1:
+        return (called_text or frame.columns)[0]
+    sample = frame.sample(min(len(frame), SAMPLE_ROWS), random_state=0)
+    suggestive = {name for name in frame if TEXT_NAME.fullmatch(re.split(r"[ _.]", key(name))[-1])}
+    scores = {name: _prose(sample[name], least_words=1 if name in suggestive else 2) for name in frame}
+    best = max(scores.values())
+    rivals = [name for name in frame if scores[name] > best / 2]
+    named = [name for name in rivals if name in suggestive]
+    if len(rivals) == 1 or len(named) == 1:
+        return (named or rivals)[0]
+    problem = f"The texts could be in any of {listed(rivals)}" if rivals else "No column clearly holds texts"
+    raise InputError(f"{problem}. Pass --text-column; the columns are {_described(frame)}.")
+
+
+def _prose(column: pd.Series, least_words: int) -> float:
+    """Words in a typical cell, scaled down for blanks and repeats, which mark a category or a side note."""
+    cells = [cell for cell in column.dropna() if cell.strip()] if column.dtype == STRING else []
+    if not cells or (length := median(map(words, cells))) < least_words:
+        return 0
+    return length * len(cells) / len(column) * (len(set(cells)) / len(cells)) ** 2
+
+
+def _described(frame: pd.DataFrame) -> str:
+    """Numbers alone do not tell the user which column is which."""
+    if not all(map(str.isdecimal, frame)):
+        return listed(frame)
+    return ", ".join(f"{name} ({shown(frame[name].iloc[0], 30)})" for name in frame.columns[:30])

@@ -1,5 +1,6 @@
 """CSV files that are safe to open in a spreadsheet."""
 
+import csv
 from pathlib import Path
 from typing import TextIO
 
@@ -9,34 +10,39 @@ from topic_core.errors import printable
 from topic_core.files.cells import STRING
 
 FORMULA = r"[=+\-@\t\r\n＝＋－＠]"
+# Opened with another separator, a row's quotes are not seen, and a cell starts after each of these.
+INNER_FORMULA = r'([;\t\r\n])("*[=+\-@＝＋－＠])'
 PLAIN_NUMBER = r"[+-]?([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 
 
 def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
     """Write the columns of `frame`, without its index, for spreadsheets and `pandas.read_csv` alike.
 
-    A cell or name that a spreadsheet would run as a formula gets an apostrophe in front. Numbers do not.
+    A cell or name that a spreadsheet would run as a formula gets an apostrophe in front. So does such a
+    part after a semicolon, tab or line break. Numbers do not.
     """
     # Without the byte-order mark, Excel reads UTF-8 in the system's legacy encoding.
-    _defused(frame).to_csv(path, index=False, encoding="utf-8-sig", lineterminator="\r\n")
+    _write(frame, path, encoding="utf-8-sig")
 
 
 def print_csv(frame: pd.DataFrame, stream: TextIO) -> None:
     """`write_csv` to an open stream, with no byte-order mark. A terminal is sent no control characters."""
-    table = _defused(frame)
     if stream.isatty():
-        table = table.astype(STRING).fillna("").map(printable).rename(columns=printable)
-    table.to_csv(stream, index=False, lineterminator="\r\n")
+        frame = frame.astype(STRING).fillna("").map(printable).rename(columns=printable)
+    _write(frame, stream)
     stream.flush()
 
 
-def _defused(frame: pd.DataFrame) -> pd.DataFrame:
-    columns = {index: _as_text(frame.iloc[:, index]) for index in range(frame.shape[1])}
-    names = _as_text(pd.Series(list(frame.columns), dtype=object)).tolist()
-    return pd.DataFrame(columns).set_axis(names, axis=1)
+def _write(frame: pd.DataFrame, target: str | Path | TextIO, encoding: str | None = None) -> None:
+    # The quotes of a lone column start their line, so they hold under any separator.
+    is_lone = frame.shape[1] == 1
+    table = pd.DataFrame({n: _as_text(column, is_lone) for n, (_, column) in enumerate(frame.items())})
+    names = _as_text(pd.Series(list(frame.columns), dtype=object), is_lone).tolist()
+    quoting = csv.QUOTE_ALL if is_lone else csv.QUOTE_MINIMAL
+    table.to_csv(target, header=names, index=False, quoting=quoting, encoding=encoding, lineterminator="\r\n")
 
 
-def _as_text(column: pd.Series) -> pd.Series:
+def _as_text(column: pd.Series, is_lone: bool) -> pd.Series:
     column = column.reset_index(drop=True)
     if column.dtype.kind in "biufM":
         return column
@@ -46,4 +52,6 @@ def _as_text(column: pd.Series) -> pd.Series:
         written = ["" if gap else str(cell).encode(errors="replace").decode() for cell, gap in cells]
         column = pd.Series(written, dtype=STRING)
     column = column.fillna("")
+    if not is_lone:
+        column = column.str.replace(INNER_FORMULA, r"\1'\2", regex=True)
     return column.mask(column.str.match(FORMULA) & ~column.str.fullmatch(PLAIN_NUMBER), "'" + column)

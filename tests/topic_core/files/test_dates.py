@@ -1,6 +1,7 @@
 from datetime import date, datetime
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given, strategies as st
 
@@ -44,8 +45,26 @@ def test_blanks_keep_their_place_whatever_the_index():
     assert parsed[1] == DAY
 
 
-def test_a_column_of_datetimes_is_converted_to_utc():
-    assert parse_dates(pd.to_datetime(["2024-03-15 02:00+02:00"])).tolist() == [DAY]
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "Asia/Tokyo", "America/Los_Angeles", "Europe/London"])
+@pytest.mark.parametrize(
+    "given_as",
+    [
+        lambda column: column,
+        list,
+        lambda column: column.astype(str),
+        lambda column: column.astype("category"),
+        lambda column: pa.array(column).to_pandas(types_mapper=pd.ArrowDtype),
+        lambda column: column.dt.strftime("%a %b %d %Y %H:%M:%S GMT%z (local time)"),
+    ],
+    ids=["column", "list", "iso", "category", "arrow", "javascript"],
+)
+def test_the_times_of_one_zone_keep_its_calendar(zone, given_as):
+    local = pd.Series([datetime(2024, 1, 1), datetime(2024, 7, 1), datetime(2024, 12, 31, 23, 30)])
+    assert parse_dates(given_as(local.dt.tz_localize(zone))).tolist() == local.tolist()
+
+
+def test_a_pattern_keeps_the_calendar_too():
+    assert parse_dates(["15.03.2024 00:00 +0100"], date_format="%d.%m.%Y %H:%M %z").tolist() == [DAY]
 
 
 @pytest.mark.parametrize(

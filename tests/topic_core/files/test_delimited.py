@@ -2,6 +2,7 @@ import codecs
 import csv
 import io
 
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings, strategies as st
 
@@ -114,10 +115,18 @@ def test_a_guessed_encoding_is_right_and_reported(read, encoding, text):
     assert encoding in table.notes[0]
 
 
-def test_one_foreign_byte_does_not_garble_the_rest(read):
-    table = read("crème brûlée\n".encode() + "café\n".encode("cp1252"), "data.txt")
-    assert table.texts.tolist() == ["crème brûlée", "café"]
-    assert "line 2" in table.notes[0]
+def test_a_file_of_two_encodings_is_reported_and_its_flaw_can_be_found(read):
+    content = "crème brûlée\n".encode() + "café\n".encode("cp1252")
+    assert "is not UTF-8" in read(content, "data.txt").notes[0]
+    with pytest.raises(InputError, match="not valid utf-8 at line 2"):
+        read(content, "data.txt", encoding="utf-8")
+
+
+def test_the_only_accent_may_come_late(read):
+    for encoding in ["utf-8", "cp1252"]:
+        assert (
+            read((LINES * 4000 + "At the café\n").encode(encoding), "a.txt").texts.iloc[-1] == "At the café"
+        )
 
 
 def test_options_replace_the_guesses(read):
@@ -165,8 +174,10 @@ def test_a_file_without_a_header_keeps_its_first_row(read, clean):
     assert "--header" in table.notes[0]
 
 
-def test_a_short_first_text_is_not_lost_in_silence(read):
-    assert "'App crashes') is read as column names" in read("App crashes\n" + LINES).notes[0]
+def test_a_short_first_text_is_not_lost(read):
+    with pytest.raises(InputError, match=r"'App crashes'.*--header or --no-header"):
+        read("App crashes\n" + LINES)
+    assert read("Q7\n" + LINES).texts.tolist() == PROSE
     assert read("App crashes\n" + LINES, header=False).texts.tolist() == ["App crashes", *PROSE]
     assert read("text\n" + LINES).notes == []
 
@@ -174,6 +185,68 @@ def test_a_short_first_text_is_not_lost_in_silence(read):
 @pytest.mark.parametrize("texts", [["Late, and crushed", "Bad, very bad"], ["It cost 1,200", "Then 2,300"]])
 def test_commas_below_a_lone_header_belong_to_the_texts(read, texts):
     assert read("\n".join(["text", *texts])).texts.tolist() == texts
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("title", ['Meeting on "Tools for Thought"', 'A 5" disk', '"Smart" grids'])
+def test_undoubled_quotes_are_read_as_the_csv_module_reads_them(read, title, separator):
+    rows = [["id", "text", "year"], ["7", title, "2020"], ["8", "Plain, with a comma", "2021"]]
+    lines = [separator.join(f'"{cell}"' for cell in row) for row in rows]
+    frame = read("\n".join(lines)).frame
+    assert [list(frame), *frame.to_numpy().tolist()] == list(csv.reader(lines, delimiter=separator))
+    assert frame["year"].tolist() == ["2020", "2021"]
+
+
+def test_undoubled_quotes_beside_a_line_break(read):
+    content = '"id","title","text","year"\n"7","On "Tools"","One line\nand the next","2020"\n'
+    assert read(content).frame.loc[0, ["text", "year"]].tolist() == ["One line\nand the next", "2020"]
+
+
+def test_comments_above_a_lone_column(read):
+    assert read("# Exported: today\n# Source: CRM\ntext\n" + LINES).texts.tolist() == PROSE
+
+
+def test_quotes_escaped_by_a_backslash(read):
+    content = 'id,text\n1,"Said \\"no\\", twice"\n2,Fine\n'
+    assert read(content).texts.tolist() == ['Said "no", twice', "Fine"]
+
+
+@pytest.mark.parametrize("header", [None, True])
+@pytest.mark.parametrize("levels", [1, 2, 3])
+@pytest.mark.parametrize("name", ["text", "Q7"])
+def test_an_index_of_several_levels_has_no_names_in_the_header(read, levels, header, name):
+    index = pd.MultiIndex.from_arrays([list("abc"), [1, 2, 3], list("xyz")][:levels])
+    table = read(pd.DataFrame({name: PROSE}, index).to_csv(), header=header)
+    assert (table.text_column, table.texts.tolist()) == (name, PROSE)
+
+
+@pytest.mark.parametrize(
+    ("top", "header", "n_rows"),
+    [("said,,", True, 3), ("Case,Words,More\n7,review,x", True, 4), ("Late\nid,text,tag", False, 5)],
+)
+def test_the_header_flag_is_obeyed(read, top, header, n_rows):
+    content = "\n".join([top, *(f"{number},{text},a" for number, text in enumerate(PROSE))])
+    texts = read(content, header=header, text_column="2").texts.tolist()
+    assert (len(texts), texts[-3:]) == (n_rows, PROSE)
+
+
+def test_a_flag_outweighs_what_the_file_looks_like(read):
+    assert read('["a"],b\n["c"],d\n', separator=",", header=False, text_column="2").texts.tolist() == [
+        "b",
+        "d",
+    ]
+    assert len(read("TY  - JOUR\nTI  - Tides\nER  - \n", "a.txt", separator="none", header=False).texts) == 3
+
+
+@pytest.mark.parametrize("mark", ["N/A", "-", "none", "(none)", "?"])
+def test_a_first_row_without_a_text_is_kept(read, mark):
+    content = f"text,rating\n,{mark}\n" + "".join(f"{text},4\n" for text in PROSE)
+    assert read(content).frame.to_dict("list") == {"text": ["", *PROSE], "rating": [mark, "4", "4", "4"]}
+
+
+def test_a_last_text_may_read_total(read):
+    content = "text,rating,tag\n" + "".join(f"{text},4,a\n" for text in PROSE) + "Total,5,\n"
+    assert read(content).texts.tolist() == [*PROSE, "Total"]
 
 
 def test_a_title_may_repeat_the_name_of_the_text_column(read, clean):

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from topic_core import InputError, limits
-from topic_core.files.streaming import stream_lines
+from topic_core.files.content import stream_lines
 from topic_core.files.word_lists import read_word_lists
 
 LINES = "café late\r\n\r\ncard\r\n"
@@ -47,6 +47,8 @@ def test_stream_refusals(tmp_path, monkeypatch, data, message):
         "topic van\n\ncard fee\n",
         "\ufefftopic, van\r\ncard, fee\r\n",
         "topic\tvan\t\ncard\tfee\t\n",
+        "```txt\n# From the second run\ntopic,\xa0van\n,,\ncard, fee\n```\n",
+        'Second run,,\n\ntopic,count,words\n-,-,\n0,9,"topic, van"\n1,4,"card, fee"\n',
         "['topic', 'van']\n['card', 'fee']",
         '[["topic", "van"], ["card", "fee"]]',
         '{"0": ["topic", "van"], "1": ["card", "fee"]}',

@@ -20,6 +20,17 @@ def test_formulas_stay_text(tmp_path, dtype):
     assert cells(frame, tmp_path / "out.csv") == [[f"'{text}"] for text in ["=name", *texts]]
 
 
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("text", ["fine;=1+1;", "a, b;@SUM(1)", "a\t+1+1", "a\n=1+1", 'a;"=1+1', "a\r\n-1+1"])
+@pytest.mark.parametrize("columns", [["row", "text"], ["text", "row"], ["text"]])
+def test_formulas_stay_text_under_any_separator(tmp_path, text, separator, columns):
+    write_csv(pd.DataFrame({"row": [1], "text": [text]})[columns], tmp_path / "out.csv")
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
+        written = [cell for row in csv.reader(file, delimiter=separator) for cell in row]
+    assert not [cell for cell in written if cell.startswith(tuple("=+-@"))]
+    assert pd.read_csv(tmp_path / "out.csv")["text"][0].replace("'", "") == text
+
+
 def test_everything_else_is_written_as_it_is(tmp_path):
     texts = ['a = "b", c', "two\nlines", "包裹 é", "-3.5", None]
     frame = pd.DataFrame({"topic": [-1, 0, 1, 2, 3], "text": texts}, index=[4, 4, 2, 9, 0])
