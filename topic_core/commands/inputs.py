@@ -1,5 +1,9 @@
 """Reading and checking what a command is given, before any work."""
 
+import ast
+import functools
+import json
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -13,8 +17,9 @@ from topic_core.commands.publishing import finish_interrupted
 from topic_core.errors import InputError, check_choice
 from topic_core.estimator.base import TopicModel
 from topic_core.files import parse_dates, read_table, read_vectors, read_words
+from topic_core.files.cells import STRING
 from topic_core.files.table import Table
-from topic_core.model.breakdown import PERIODS
+from topic_core.model.breakdown import PERIODS, as_groups
 from topic_core.storage import MANIFEST
 
 MODEL = "model"
@@ -41,7 +46,7 @@ class Input:
             if not (dates.notna() & (table.texts.str.strip() != "")).any():
                 raise InputError(f"No row has both a text and a date in column {breakdown.date_column!r}.")
         if breakdown.group_column is not None:
-            groups = categories(table, breakdown.group_column)
+            groups = _tags_or_groups(table.column(breakdown.group_column))
         return cls(title, table, breakdown, dates, groups, vectors)
 
 
@@ -70,6 +75,22 @@ def noted_table(file: str | Path, reading: Reading) -> Table:
     for note in table.notes:
         progress.note(note)
     return table
+
+
+def _tags_or_groups(column: pd.Series) -> pd.Series:
+    """JSON files hold a row's list of tags as JSON text, and so, in Python's spelling, do pandas' CSVs."""
+    if column.dtype == STRING and column.fillna("").str.fullmatch(r"""(\[(["'].*)?\])?""").all():
+        with suppress(ValueError, SyntaxError, RecursionError):
+            column = column.astype(object).map(functools.cache(_tags))
+    as_groups(column, np.zeros(len(column)))  # records are refused before any work
+    return column
+
+
+def _tags(cell: str) -> Any:
+    try:
+        return json.loads(cell or "[]")
+    except ValueError:
+        return ast.literal_eval(cell.replace("' '", "', '"))  # NumPy prints no commas
 
 
 def categories(table: Table, name: str) -> pd.Series:

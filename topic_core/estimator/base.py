@@ -213,7 +213,8 @@ class TopicModel(Options):
     def topics_per_group(self, groups: Iterable[Any]) -> pd.DataFrame:
         """A row for each group and topic that meet: Group, Topic, Name, Count, Share of the group, and Lift.
 
-        Lift is that share over the topic's share of all documents.
+        Lift is that share over the topic's share of all documents. A row whose group is a list of tags
+        counts under each.
         """
         return breakdown.per_group(self.labels_, self.topic_names_, groups)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from topic_core.errors import InputError, check_choice, warn
 from topic_core.files import parse_dates
@@ -12,6 +13,7 @@ from topic_core.files import parse_dates
 PERIODS = {"hour": "h", "day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
 _NO_GROUP = "(blank)"
 _MOST_PERIODS = 40
+_TAG_LISTS = (list, set, frozenset, np.ndarray, pd.Series)
 
 
 def _check_length(name: str, values: pd.Series, labels: np.ndarray) -> None:
@@ -65,19 +67,39 @@ def over_time(
     return table
 
 
-def as_groups(values: Iterable[Any]) -> pd.Series:
-    """Each row's group, with one name for all that are missing or blank."""
+def as_groups(values: Iterable[Any], labels: np.ndarray) -> pd.Series:
+    """The groups, indexed by row. A row with several tags recurs; all that have none share one name."""
     if isinstance(values, str):
         raise InputError("Pass the groups themselves, one for each row, not the name of their column.")
     if not isinstance(values, Iterable) or getattr(values, "ndim", 1) != 1:
         raise InputError("The groups must be a list or one column, with a value for each row.")
-    groups = pd.Series(list(values), dtype=object)
+    rows = values.to_pylist() if isinstance(values, pa.Array | pa.ChunkedArray) else list(values)
+    groups = pd.Series(rows, dtype=object)
+    _check_length("groups", groups, labels)
+    # Tuples of one length, as `zip(regions, years)` makes, each name one group.
+    are_keys = len({len(row) if isinstance(row, tuple) else None for row in groups.dropna()}) == 1
+    kinds = _TAG_LISTS if are_keys else (*_TAG_LISTS, tuple)
+    if any(isinstance(row, kinds) for row in rows):
+        groups = groups.map(lambda row: _tags(row if isinstance(row, kinds) else [row])).explode()
+    if not all(map(pd.api.types.is_hashable, groups)):
+        raise InputError("A row's group must be one value or a flat list of tags, not a record or lists.")
     return groups.mask(groups.isna() | (groups.astype(str).str.strip() == ""), _NO_GROUP)
 
 
+def _tags(row: Iterable[Any]) -> list[Any]:
+    """Each tag once, without the blank ones."""
+    tags = row.tolist() if isinstance(row, np.ndarray) else row
+    return list({str(tag): tag for tag in tags if pd.isna(tag) is not True and str(tag).strip()}.values())
+
+
 def per_group(labels: np.ndarray, names: list[str], values: Iterable[Any]) -> pd.DataFrame:
-    groups = as_groups(values)
-    _check_length("groups", groups, labels)
-    table = _table("Group", groups if groups.map(type).nunique() == 1 else groups.astype(str), labels, names)
-    table["Lift"] = table["Share"] / (table.groupby("Topic")["Count"].transform("sum") / table["Count"].sum())
+    return count_groups(labels, names, as_groups(values, labels))
+
+
+def count_groups(labels: np.ndarray, names: list[str], groups: pd.Series) -> pd.DataFrame:
+    keys = groups if groups.map(type).nunique() == 1 else groups.astype(str)
+    table = _table("Group", keys, labels[groups.index], names)
+    # Among all documents each counts once, however many tags it has.
+    overall = np.bincount(labels[labels >= 0]) / max((labels >= 0).sum(), 1)
+    table["Lift"] = table["Share"] / overall[table["Topic"]]
     return table

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from topic_core.errors import InputError
-from topic_core.model.breakdown import as_groups, per_group
+from topic_core.model.breakdown import as_groups, count_groups
 from topic_core.report.overview import Overview
 
 _MOST_GROUPS = 1000  # a column of ids would otherwise make a group of every row
@@ -16,8 +16,8 @@ class Groups:
     """`counts`, `shares` and `lifts` are (groups, topics), for the largest of `n_found` groups."""
 
     def __init__(self, overview: Overview, groups: Iterable[Any]) -> None:
-        values = as_groups(groups)
-        table = per_group(overview.labels, overview.names, values)
+        values = as_groups(groups, overview.labels)
+        table = count_groups(overview.labels, overview.names, values)
         if table.empty:
             raise InputError("No document has a topic, so there is nothing to show by group.")
         keys = table["Group"].map(str)
@@ -29,4 +29,9 @@ class Groups:
         self.counts[codes[codes >= 0], table["Topic"][codes >= 0]] = table["Count"][codes >= 0]
         self.shares = self.counts / self.sizes[:, None]
         self.lifts = self.shares * overview.counts.sum() / overview.counts.clip(1)
-        self.of_rows = kept.get_indexer(values.map(str))
+        self._codes, self._rows = kept.get_indexer(values.map(str)), values.index.to_numpy()
+
+    def of_rows(self, rows: np.ndarray) -> list[list[int]]:
+        """The numbers of each row's groups, among the largest."""
+        spans = zip(self._rows.searchsorted(rows), self._rows.searchsorted(rows, "right"), strict=True)
+        return [[code for code in self._codes[start:end].tolist() if code >= 0] for start, end in spans]

@@ -41,7 +41,7 @@ def searchable(overview: Overview, trends: Trends | None, groups: Groups | None,
             days = trends.dates.to_numpy()[rows].astype("datetime64[D]")
             columns["day"] = np.ma.array(days.astype(np.int64), mask=np.isnat(days)).tolist()  # None if blank
         if groups is not None:
-            columns["group"] = groups.of_rows[rows].tolist()
+            columns["groups"] = groups.of_rows(rows)
         note = f"Search covers all {counted(total, 'document')}."
         if size < total:
             note = (

@@ -151,3 +151,16 @@ def test_loading_a_folder_of_results_points_to_its_model(saved):
 
 def test_a_date_that_cannot_be_read_is_named_with_its_column(refusal):
     assert "Column 'theme': The date" in refusal("prosit fit in.csv --date-column theme --out out")
+
+
+@pytest.mark.parametrize("program", ["prosit"])
+@pytest.mark.parametrize("name", ["new.parquet", "new.jsonl", "new.csv"])
+def test_a_group_column_may_hold_lists_of_tags(run, saved, name):
+    frame = pd.read_csv("in.csv")[["text"]][:3].assign(tags=[["a", "b"], ["a"], None], age="[18, 25]")
+    frame.to_parquet("new.parquet")
+    frame.to_json("new.jsonl", orient="records", lines=True)
+    frame.to_csv("new.csv", index=False)
+    np.save("new.npy", np.load("x.npy")[:3])
+    for column, sizes in {"tags": {"(blank)": 1, "a": 2, "b": 1}, "age": {"[18, 25]": 3}}.items():
+        run(f"prosit transform saved {name} --embeddings new.npy --out {column} --group-column {column}")
+        assert pd.read_csv(f"{column}/groups.csv").groupby("group")["count"].sum().to_dict() == sizes

@@ -140,6 +140,16 @@ def test_two_texts_in_one_topic(visit, tmp_path):
     assert page.faults == []
 
 
+def test_a_text_is_found_under_each_of_its_tags(visit, tmp_path):
+    model = plant(["late parcel", "lost parcel"], [0, 0])
+    model.save_report(tmp_path / "report.html", groups=[["post", "urgent"], ["post"]])
+    page = visit(tmp_path / "report.html")
+    assert page.locator("#group option").all_text_contents() == ["post (2)", "urgent (1)"]
+    assert search(page, "parcel", group="1") == ["late parcel"]
+    assert page.locator("#results .note > span").all_text_contents()[-3:] == ["post", "urgent", "row 0"]
+    assert page.faults == []
+
+
 @pytest.mark.slow
 def test_a_grid_is_a_page_of_its_own(visit, tmp_path):
     scores = pd.DataFrame({"alpha": [1e-4, 1e-2], "n_topics": [5, 9], "c_v": [0.4, 0.5], "note": ""})

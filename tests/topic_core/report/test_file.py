@@ -39,7 +39,7 @@ def test_it_holds_each_text_and_the_figures_of_the_plot_methods(survey, path):
     assert sorted(texts["row"]) == list(range(285))
     assert texts["text"] == [survey.texts[row] for row in texts["row"]]
     assert texts["topic"] == survey.labels[texts["row"]].tolist()
-    named = [content["groups"]["names"][group] for group in texts["group"]]
+    named = [content["groups"]["names"][group] for (group,) in texts["groups"]]
     assert named == [survey.groups[row] or "(blank)" for row in texts["row"]]
     figures = {
         "map": model.plot_documents(),

@@ -69,7 +69,7 @@ function setUpSearch({ topics, groups, hasOutliers }) {
     const day = texts.day?.[i] ?? null;
     const facts = [
       day !== null && new Date(day * 864e5).toISOString().slice(0, 10),
-      groups?.names[texts.group[i]],
+      ...(texts.groups?.[i] ?? []).map((id) => groups.names[id]),
       `row ${texts.row[i]}`,
     ];
     const topic =
@@ -104,7 +104,7 @@ function setUpSearch({ topics, groups, hasOutliers }) {
     const asked = patterns.length || topic || group;
     const matches = (i) =>
       (!topic || texts.topic[i] === +topic) &&
-      (!group || texts.group[i] === +group) &&
+      (!group || texts.groups[i].includes(+group)) &&
       patterns.every((pattern) => pattern.test(texts.folded[i]));
     const hits = asked ? texts.order.filter(matches) : [];
     const [list, more] = [byId("results"), byId("more")];
