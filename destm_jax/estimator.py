@@ -16,6 +16,7 @@ from destm_jax.sampler import Sampler
 from topic_core.errors import InputError, check_number, check_switch
 from topic_core.estimator.base import TopicModel
 from topic_core.model.method import Method
+from topic_core.vectors import read_only
 
 
 @dataclass(eq=False, repr=False)
@@ -92,7 +93,7 @@ class DESTM(TopicModel):
     @property
     def own_topic_(self) -> np.ndarray:
         """(rows, topics): the mix of each text's own tokens, where `doc_topic_` has that of its table."""
-        return sampled.own_topics(self._fit)
+        return read_only(sampled.own_topics(self._fit))
 
     @property
     def burn_in_(self) -> int:

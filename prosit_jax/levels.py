@@ -6,7 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from topic_core.forking import check_not_forked
 from topic_core.model.topics import Words
+from topic_core.vectors import read_only
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,8 +24,12 @@ class Level:
     labels: np.ndarray = field(repr=False)
     _describe: Callable[[], Words] = field(repr=False)
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "labels", read_only(self.labels))
+
     @cached_property
     def _words(self) -> Words:
+        check_not_forked()
         return self._describe()
 
     def top_words(self, n: int = 10) -> list[list[str]]:

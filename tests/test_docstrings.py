@@ -12,8 +12,9 @@ from sklearn.preprocessing import normalize
 import destm_jax
 import prosit_jax
 import topic_core
+from topic_core import metrics, report
 
-PACKAGES = [prosit_jax, prosit_jax.refined, destm_jax, destm_jax.guided, topic_core]
+PACKAGES = [prosit_jax, prosit_jax.refined, destm_jax, destm_jax.guided, topic_core, metrics, report]
 PUBLIC = {
     f"{package.__name__}.{name}": getattr(package, name) for package in PACKAGES for name in package.__all__
 }

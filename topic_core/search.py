@@ -10,9 +10,19 @@ import jax
 import numpy as np
 from jax.sharding import Mesh
 
+from topic_core.forking import check_not_forked
 from topic_core.kernels.blocks import bucket, ceil_div, padded
 from topic_core.kernels.inverted_lists import InvertedLists, build_lists, nearest_in_lists
-from topic_core.kernels.mesh import SPLIT, device_count, fetch, on_cpu, place
+from topic_core.kernels.mesh import (
+    SPLIT,
+    device_count,
+    device_mesh,
+    device_names,
+    fetch,
+    named_devices,
+    on_cpu,
+    place,
+)
 from topic_core.kernels.neighbours import Neighbours, Tile, nearest
 from topic_core.progress import bar
 from topic_core.vectors import directions_of
@@ -41,6 +51,14 @@ class Index:
     tile: Tile
     lists: InvertedLists | None = None
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the devices and the copies on them."""
+        devices = None if self.mesh is None else device_names(self.mesh.devices.flat)
+        return {"points": self.points, "mesh": devices, "tile": self.tile, "lists": self.lists}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, mesh=state["mesh"] and device_mesh(named_devices(state["mesh"])))
+
     def over(self, centroids: np.ndarray) -> "Index":
         """An exact index of other vectors, on the same devices."""
         return Index(directions_of(centroids, np.arange(len(centroids))), self.mesh, self.tile)
@@ -61,6 +79,7 @@ class Index:
 
     def query(self, directions: np.ndarray, k: int, title: str | None = None) -> Neighbours:
         """The k nearest points of each unit vector, as NumPy arrays."""
+        check_not_forked()
         keys, lists = self._placed
         n_threads, n_devices = self._threads(len(directions)), device_count(self.mesh)
         n_chunks = n_threads * max(ceil_div(len(directions), _CHUNK), 1)

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -124,11 +123,11 @@ def distinct_points(vectors: Any) -> np.ndarray:
     return vectors[distinct_rows(vectors, np.flatnonzero(vectors.any(axis=1)))[0]]
 
 
-def table_for(out: str | Path | None, shape: tuple[int, int]) -> np.ndarray:
-    """Float32 zeros, memory-mapped if `out` names a .npy file."""
-    if out is None:
-        return np.zeros(shape, np.float32)
-    return np.lib.format.open_memmap(out, "w+", np.float32, shape)
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A view that refuses to be written to, since a change to one fitted array would not reach the others."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
 
 
 def unit_rows(vectors: np.ndarray) -> np.ndarray:

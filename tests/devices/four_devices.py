@@ -1,5 +1,6 @@
 """Run by test_mesh.py in a process that has four simulated devices."""
 
+import pickle
 import sys
 from pathlib import Path
 
@@ -46,4 +47,7 @@ if __name__ == "__main__":
     for name, model in MODELS.items():
         assert "4 × cpu" in model.fit(TEXTS).summary()
         np.testing.assert_array_equal(model.predict(TEXTS), model.labels_)
+        np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).predict(TEXTS), model.labels_)
+        Path(sys.argv[1], f"{name}.pickle").write_bytes(pickle.dumps(model.set_params(devices=jax.devices())))
+        assert pickle.loads(pickle.dumps(model)).devices == jax.devices()
         model.save(f"{sys.argv[1]}/{name}")

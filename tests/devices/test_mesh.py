@@ -1,4 +1,5 @@
 import os
+import pickle
 import subprocess
 import sys
 
@@ -33,3 +34,10 @@ def test_four_devices_give_what_one_gives(folder, name):
     np.testing.assert_allclose(four.components_, one.components_, atol=1e-6)
     if "DESTM" in name:
         assert four.get_long_documents().equals(one.get_long_documents())
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_pickled_on_four_devices_predicts_on_one(folder, name):
+    model = pickle.loads((folder / f"{name}.pickle").read_bytes())
+    assert model.devices is None
+    np.testing.assert_array_equal(model.predict(TEXTS), model.labels_)

@@ -15,6 +15,7 @@ from topic_core.encoders import fitted
 from topic_core.encoders.pinning import Pin, find, find_again
 from topic_core.encoders.pretrained import Transformer, load_transformer
 from topic_core.errors import InputError, warn
+from topic_core.forking import check_not_forked
 from topic_core.kernels.mesh import device_mesh
 from topic_core.storage import Arrays
 from topic_core.text.corpus import Corpus
@@ -64,6 +65,7 @@ class Encoder:
 
     def transformer(self, mesh: Mesh | None) -> Transformer:
         """A pretrained encoder's network."""
+        check_not_forked()
         files = find(self.source) if self.pin is None else find_again(self.source, self.pin)
         transformer = load_transformer(files, mesh)
         self.pin = self.pin or files.pin

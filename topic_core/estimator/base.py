@@ -1,6 +1,7 @@
 """The estimator: it holds the options, one method and the fitted model, and passes each call on."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -9,6 +10,7 @@ import pandas as pd
 from sklearn.exceptions import NotFittedError
 
 from topic_core import metrics, progress, storage
+from topic_core.array_files import check_is_not_mapped, filled_table
 from topic_core.errors import InputError
 from topic_core.estimator.grid import Grid, Scoring, fit_grid
 from topic_core.estimator.options import Options
@@ -18,7 +20,7 @@ from topic_core.model.fitted import Fitted, assemble
 from topic_core.model.method import Learnt
 from topic_core.report import figures
 from topic_core.report.ldavis import pyldavis_arguments
-from topic_core.vectors import table_for
+from topic_core.vectors import read_only
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -65,7 +67,7 @@ class TopicModel(Options):
 
     def fit_transform(self, texts: Any, y: Any = None, *, embeddings: Any = None) -> np.ndarray:
         """`fit`, and then a copy of `doc_topic_`."""
-        return self.fit(texts, y, embeddings=embeddings).doc_topic_.copy()
+        return self._as_output(self.fit(texts, y, embeddings=embeddings).doc_topic_.copy(), texts)
 
     def grid(
         self,
@@ -98,11 +100,11 @@ class TopicModel(Options):
 
         `out` names a .npy file to fill in place of memory; the result is then memory-mapped.
         """
+        check_is_not_mapped(out, embeddings)
         with progress.reporting(self.verbose):
             new = self._new(texts, embeddings)
-            shares = table_for(out, (len(new), self.n_topics_))
-            placing.label(self._fit, new, shares)
-        return shares
+            shares = filled_table(out, (len(new), self.n_topics_), partial(placing.label, self._fit, new))
+        return self._as_output(shares, texts)
 
     def predict(self, texts: Any, *, embeddings: Any = None) -> np.ndarray:
         """The argmax of `transform`; −1 for an empty row, or one under `min_confidence`."""
@@ -128,30 +130,32 @@ class TopicModel(Options):
     @property
     def labels_(self) -> np.ndarray:
         """Each row's topic; −1 for an empty row, or one under `min_confidence`."""
-        return self._fit.labels
+        return read_only(self._fit.labels)
 
     @property
     def doc_topic_(self) -> np.ndarray:
         """(rows, topics) shares that sum to 1."""
-        return self._fit.topics.shares
+        return read_only(self._fit.topics.shares)
 
     @property
     def confidence_(self) -> np.ndarray:
         """Each row's top share; 0 for an empty row."""
-        return self._fit.confidence
+        return read_only(self._fit.confidence)
 
     @property
     def components_(self) -> np.ndarray:
         """(topics, words), with the columns of `get_feature_names_out()`."""
-        return self._fit.words.components
+        return read_only(self._fit.words.components)
 
     @property
     def topic_names_(self) -> list[str]:
         """The name that the user set, or else the topic's first three words."""
         return self._fit.names
 
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """The vocabulary."""
+    def get_feature_names_out(self, input_features: Any = ...) -> np.ndarray:
+        """The vocabulary; or, given any argument, as pipelines give one, the columns of `transform`."""
+        if input_features is not ...:
+            return self._column_names(self.n_topics_)
         return np.array(self._fit.reader.vocabulary.words, object)
 
     def top_words(self, n: int = 10) -> list[list[str]]:

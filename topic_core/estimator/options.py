@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from jax.sharding import Mesh
-from sklearn.base import BaseEstimator
 
 from topic_core import progress
 from topic_core.errors import InputError, check_choice, check_number
-from topic_core.kernels.mesh import describe, device_mesh
+from topic_core.estimator.conventions import TextTransformer
+from topic_core.forking import check_not_forked
+from topic_core.kernels.mesh import describe, device_mesh, device_names, named_devices
 from topic_core.kernels.neighbours import Tile, tile_for
 from topic_core.model.documents import (
     SEARCHES,
@@ -31,7 +32,7 @@ _OF_THE_MACHINE = ("devices", "cache", "verbose", "tile_size", "checkpoint", "ch
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Options(BaseEstimator):
+class Options(TextTransformer):
     """Options of both estimators, all by keyword.
 
     Args:
@@ -74,8 +75,11 @@ class Options(BaseEstimator):
     _methods: ClassVar[Mapping[str, type[Method]]]  # by the values of the option `method`
     _axes: ClassVar[tuple[str, ...]] = ()  # what a grid may vary
 
-    def __sklearn_clone__(self) -> Self:
-        return replace(self)  # a deep copy would duplicate an encoder's weights, and fails on devices
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"devices": device_names(self.devices)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state | {"devices": named_devices(state["devices"])})
 
     def _check(self) -> None:
         """Refuse an option that is out of range."""
@@ -115,6 +119,7 @@ class Options(BaseEstimator):
         )
 
     def _read(self, given: Any, embeddings: Any) -> Source:
+        check_not_forked()
         texts, (mesh, tile) = as_texts(given), self._hardware()
         wishes = self._method().preprocessing(texts)
         progress.note(f"Running on {describe(mesh)}.")

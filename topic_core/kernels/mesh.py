@@ -1,6 +1,6 @@
 """The one-axis device mesh over which texts are split."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import jax
@@ -17,6 +17,19 @@ def device_mesh(devices: Sequence[Any] | None = None) -> Mesh | None:
     """A mesh of the devices, by default those of all hosts. None stands for the default device alone."""
     chosen = jax.devices() if devices is None else list(devices)
     return None if chosen == jax.local_devices()[:1] else Mesh(np.array(chosen), (AXIS,))
+
+
+def device_names(devices: Iterable[Any] | None) -> list[str] | None:
+    """What a pickle holds in place of devices, which belong to one process."""
+    return None if devices is None else [repr(device) for device in devices]
+
+
+def named_devices(names: Sequence[str] | None) -> list[Any] | None:
+    """Undo `device_names`. Where one of them is missing, None stands for this machine's own."""
+    if names is None:
+        return None
+    here = {repr(device): device for device in jax.devices()}
+    return [here[name] for name in names] if here.keys() >= set(names) else None
 
 
 def device_count(mesh: Mesh | None) -> int:

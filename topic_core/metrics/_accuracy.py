@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from topic_core.errors import InputError, check_number, warn
+from topic_core.forking import check_not_forked
 from topic_core.metrics._agreement import Labels, read_labels
 
 
@@ -19,6 +20,15 @@ def bootstrap_accuracy(
     Args:
         shares: (texts, topics), such as a model's `doc_topic_`.
         labels: The true class of each text.
+        n_resamples: How many resamples the mean is over.
+        random_state: The seed of the resamples.
+
+    Returns:
+        A number from 0 to 1.
+
+    Example:
+        >>> metrics.bootstrap_accuracy(np.eye(2)[themes], themes)
+        1.0
     """
     check_number("n_resamples", n_resamples, 1, whole=True)
     features, classes = _read(shares, labels)
@@ -37,6 +47,19 @@ def cross_validated_accuracy(
     """The share of texts classed correctly by the SVM of `bootstrap_accuracy` trained on the other folds.
 
     Folds are shuffled and stratified. A class may have fewer texts than there are folds.
+
+    Args:
+        shares: (texts, topics), such as a model's `doc_topic_`.
+        labels: The true class of each text.
+        n_folds: From 2 to the number of texts.
+        random_state: The seed of the shuffle.
+
+    Returns:
+        A number from 0 to 1.
+
+    Example:
+        >>> metrics.cross_validated_accuracy(np.eye(2)[themes], themes)
+        1.0
     """
     features, classes = _read(shares, labels)
     check_number("n_folds", n_folds, 2, len(classes), whole=True)
@@ -75,6 +98,7 @@ def _correct(features: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> 
     """Whether each fit classes each text correctly: (fits, texts)."""
     from topic_core.metrics import _svm
 
+    check_not_forked()
     fits = [
         (guess == classes, converged) for guess, converged in _svm.predictions(features, classes, weights)
     ]

@@ -49,27 +49,79 @@ def _table(true_labels: Labels, predicted: Labels) -> sparse.csr_array:
 
 
 def nmi(true_labels: Labels, predicted: Labels) -> float:
-    """Mutual information over the arithmetic mean of the two entropies."""
+    """Normalised mutual information of classes C and topics T: 2 I(C; T) / (H(C) + H(T)).
+
+    Args:
+        true_labels: The class of each text, as any hashable values.
+        predicted: The topic of each text. −1 is a topic like any other.
+
+    Returns:
+        0 if the two are independent, and 1 for the same partition.
+
+    Example:
+        >>> metrics.nmi(["post", "post", "bank", "bank"], [1, 1, 0, 0])
+        1.0
+    """
     from sklearn.metrics import normalized_mutual_info_score
 
     return float(normalized_mutual_info_score(*_read_pair(true_labels, predicted)))
 
 
 def ari(true_labels: Labels, predicted: Labels) -> float:
-    """The Rand index adjusted for chance: 1 for the same partition, about 0 for a random one."""
+    """The Rand index adjusted for chance: (RI − E[RI]) / (max RI − E[RI]).
+
+    RI is the share of pairs of texts that both partitions join or both part.
+
+    Args:
+        true_labels: The class of each text, as any hashable values.
+        predicted: The topic of each text. −1 is a topic like any other.
+
+    Returns:
+        1 for the same partition, about 0 for a random one, and less for a worse one.
+
+    Example:
+        >>> round(metrics.ari(["post", "post", "bank", "bank"], [0, 0, 1, 2]), 3)
+        0.571
+    """
     from sklearn.metrics import adjusted_rand_score
 
     return float(adjusted_rand_score(*_read_pair(true_labels, predicted)))
 
 
 def purity(true_labels: Labels, predicted: Labels) -> float:
-    """The share of texts that belong to the commonest class of their topic."""
+    """The share of texts that belong to the commonest class of their topic: Σ_t max_c n(c, t) / n.
+
+    Args:
+        true_labels: The class of each text, as any hashable values.
+        predicted: The topic of each text. −1 is a topic like any other.
+
+    Returns:
+        A number up to 1, which a topic for each text also reaches.
+
+    Example:
+        >>> metrics.purity(["post", "post", "bank", "bank"], [0, 0, 1, 2])
+        1.0
+    """
     table = _table(true_labels, predicted)
     return float(table.max(axis=0).sum() / table.sum())
 
 
 def matched_accuracy(true_labels: Labels, predicted: Labels) -> float:
-    """Accuracy under the best one-to-one match of topics to classes. Unmatched texts count as wrong."""
+    """Accuracy under the best one-to-one match m of topics to classes: max_m Σ_t n(m(t), t) / n.
+
+    The texts of an unmatched topic count as wrong.
+
+    Args:
+        true_labels: The class of each text, as any hashable values.
+        predicted: The topic of each text. −1 is a topic like any other.
+
+    Returns:
+        A number up to 1.
+
+    Example:
+        >>> metrics.matched_accuracy(["post", "post", "bank", "bank"], [0, 0, 1, 2])
+        0.75
+    """
     from scipy.optimize import linear_sum_assignment
 
     table = _table(true_labels, predicted).toarray()

@@ -131,6 +131,11 @@ def coherence(
 ) -> float | np.ndarray:
     """Mean coherence of word lists, equal to that of gensim's `CoherenceModel` on all the words given.
 
+    With P the share of windows that hold the words, PMI(i, j) = log((P(i, j) + 1e-12) / (P(i) P(j))) and
+    NPMI(i, j) = PMI(i, j) / −log(P(i, j) + 1e-12). UCI and NPMI are their means over a topic's pairs. UMass
+    is the mean of log((P(i, j) + 1e-12) / P(j)), where j ranks above i. C_V is the mean cosine between each
+    word's vector of NPMIs and the sum of those vectors.
+
     As in gensim, a sliding window loses a word as soon as one copy of it leaves. A word that the texts
     lack is left out of its topic, and a topic left with no pair of words gets the measure's fallback
     (0 for C_V, −1 for NPMI, log 1e-12 for UCI and UMass). One warning reports both.
@@ -140,8 +145,16 @@ def coherence(
         texts: Token lists, read once and in chunks.
         measure: "c_v", "c_npmi", "c_uci" or "u_mass".
         window: Tokens in a window; by default 110 for C_V and 10 for NPMI and UCI. UMass takes none.
-        per_topic: Return an array with each topic's score instead of the mean.
+        per_topic: Give each topic's score instead of the mean.
         only_matching_texts: Leave out texts that hold no word of any topic, as ProSiT's tables do.
+
+    Returns:
+        The mean over the topics, or an array with `per_topic`.
+
+    Example:
+        >>> texts = [["late", "parcel"], ["card", "fee"]]
+        >>> round(metrics.coherence([["late", "parcel"]], texts, "c_npmi"), 3)
+        1.0
     """
     check_choice("measure", measure, GENSIM_MEASURES)
     windows = choose_windows([measure], window)
@@ -159,8 +172,20 @@ def pmi(topics: Topics, texts: Texts, *, window: int = 10, per_topic: bool = Fal
     """DESTM's PMI score (its equation 17): the mean of log P(i, j) / (P(i) P(j)) over a topic's pairs.
 
     1e-12 is added to P(i, j), since the paper leaves pairs that never meet undefined. This is UCI
-    coherence, except that a word stays in a window until its last copy leaves. `texts` is meant to be an
-    outside corpus; it is read, and lacking words are treated, as in `coherence`.
+    coherence, except that a word stays in a window until its last copy leaves.
+
+    Args:
+        topics: Word lists of any lengths, best word first.
+        texts: Token lists of an outside corpus. Words that it lacks are treated as in `coherence`.
+        window: Tokens in a window.
+        per_topic: Give each topic's score instead of the mean.
+
+    Returns:
+        The mean over the topics, or an array with `per_topic`.
+
+    Example:
+        >>> round(metrics.pmi([["late", "parcel"]], [["late", "parcel"], ["card", "fee"]]), 3)  # log 2
+        0.693
     """
     windows = choose_windows(["pmi"], window)
     scores, message = score_counted(*pool([read_topics(topics)]), texts, windows, False)

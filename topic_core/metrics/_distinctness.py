@@ -73,9 +73,22 @@ def irbo(topics: Topics, *, p: float = ..., per_topic: Literal[False] = ...) -> 
 @overload
 def irbo(topics: Topics, *, p: float = ..., per_topic: Literal[True]) -> np.ndarray: ...
 def irbo(topics: Topics, *, p: float = 0.9, per_topic: bool = False) -> float | np.ndarray:
-    """1 − the mean extrapolated rank-biased overlap between topics: 0 if all are equal, 1 if disjoint.
+    """1 − the mean extrapolated rank-biased overlap between topics (Webber, Moffat and Zobel, 2010).
 
-    Each rank weighs `p` times the one before. `per_topic` gives each topic's mean against the others.
+    RBO = (1 − p) Σ_d p^(d − 1) A_d, where A_d is the share of their first d words that two lists have in
+    common. Past the lists' ends, A_d keeps its last value.
+
+    Args:
+        topics: Word lists of any lengths, best word first.
+        p: Each rank weighs `p` times the one before.
+        per_topic: Give each topic's mean against the others.
+
+    Returns:
+        0 if all the lists are equal and 1 if they are disjoint; an array with `per_topic`.
+
+    Example:
+        >>> round(metrics.irbo([["late", "parcel"], ["late", "fee"]]), 3)
+        0.45
     """
     check_number("p", p, 0, 1, above=True)
     scores = _score(topics, lambda distinct: _inverted_overlap(distinct, float(p)))
@@ -87,7 +100,21 @@ def specificity(topics: Topics, *, per_topic: Literal[False] = ...) -> float: ..
 @overload
 def specificity(topics: Topics, *, per_topic: Literal[True]) -> np.ndarray: ...
 def specificity(topics: Topics, *, per_topic: bool = False) -> float | np.ndarray:
-    """ProSiT's TS: the mean KL(topic ‖ all lists pooled), with each topic uniform over its words."""
+    """ProSiT's TS: the mean over topics of Σ_w P(w) log(P(w) / Q(w)).
+
+    P is uniform over a topic's words and 1e-7 elsewhere. Q is that of all the lists pooled.
+
+    Args:
+        topics: Word lists of any lengths, best word first.
+        per_topic: Give each topic's score instead of the mean.
+
+    Returns:
+        The mean over the topics, or an array with `per_topic`.
+
+    Example:
+        >>> round(metrics.specificity([["late", "parcel"], ["card", "fee"]]), 3)  # log 2
+        0.693
+    """
     scores = _score(topics, _divergence)
     return scores if per_topic else mean(scores)
 
@@ -97,15 +124,35 @@ def dissimilarity(topics: Topics, *, per_topic: Literal[False] = ...) -> float: 
 @overload
 def dissimilarity(topics: Topics, *, per_topic: Literal[True]) -> np.ndarray: ...
 def dissimilarity(topics: Topics, *, per_topic: bool = False) -> float | np.ndarray:
-    """ProSiT's TD: the largest Euclidean distance from a topic to the mean of the others.
+    """ProSiT's TD: max_k ‖P_k − the mean of the other topics' P‖, where P_k is uniform over topic k's words.
 
-    Each topic is uniform over its words. `per_topic` gives the distances; the score is their maximum.
+    Args:
+        topics: Word lists of any lengths, best word first.
+        per_topic: Give each topic's distance instead of the largest.
+
+    Returns:
+        The largest Euclidean distance, or an array with `per_topic`.
+
+    Example:
+        >>> round(metrics.dissimilarity([["late", "parcel"], ["card", "fee"]]), 3)
+        1.0
     """
     scores = _score(topics, _distance)
     return scores if per_topic else float(scores.max(initial=0))
 
 
 def diversity(topics: Topics) -> float:
-    """Distinct words over all words listed, repeats included; 0 if there are none."""
+    """Distinct words / all words listed, repeats included.
+
+    Args:
+        topics: Word lists of any lengths, best word first.
+
+    Returns:
+        A number up to 1; 0 if there are no words.
+
+    Example:
+        >>> metrics.diversity([["late", "parcel"], ["late", "fee"]])
+        0.75
+    """
     words = [word for topic in read_topics(topics) for word in topic]
     return len(set(words)) / max(len(words), 1)

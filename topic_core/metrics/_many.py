@@ -40,6 +40,13 @@ def score_many(
         window: Replaces the default size of every sliding window.
         only_matching_texts: For each set, leave out the texts that hold none of its words.
         word_vectors: As in `weco`. Giving them adds "weco" to the measures.
+
+    Returns:
+        For each set, a dict from measure to score.
+
+    Example:
+        >>> metrics.score_many([[["late"], ["fee"]], [["late"], ["late"]]], None, ["diversity"])
+        [{'diversity': 1.0}, {'diversity': 0.5}]
     """
     names = read_measures(measures, word_vectors is not None)
     windows = choose_windows([name for name in names if name in COUNTED], window)

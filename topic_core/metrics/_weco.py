@@ -27,11 +27,23 @@ def weco(topics: Topics, word_vectors: WordVectors, *, per_topic: Literal[False]
 @overload
 def weco(topics: Topics, word_vectors: WordVectors, *, per_topic: Literal[True]) -> np.ndarray: ...
 def weco(topics: Topics, word_vectors: WordVectors, *, per_topic: bool = False) -> float | np.ndarray:
-    """Word-embedding coherence: the mean cosine over the pairs of a topic's words.
+    """Word-embedding coherence: the mean of cos(v_i, v_j) over the pairs of a topic's words.
 
-    `word_vectors` is a gensim `KeyedVectors`, a mapping from word to vector, or the path of a word2vec
-    (text or binary) or GloVe file. A word with no vector, or a zero one, is left out of its topic, and
-    a topic left with no pair of words scores 0. One warning reports both.
+    A word with no vector, or a zero one, is left out of its topic, and a topic left with no pair of words
+    scores 0. One warning reports both.
+
+    Args:
+        topics: Word lists of any lengths, best word first.
+        word_vectors: A gensim `KeyedVectors`, a mapping from word to vector, or the path of a word2vec
+            (text or binary) or GloVe file.
+        per_topic: Give each topic's score instead of the mean.
+
+    Returns:
+        The mean over the topics, or an array with `per_topic`.
+
+    Example:
+        >>> round(metrics.weco([["late", "slow"]], {"late": [1, 0], "slow": [3, 4]}), 3)
+        0.6
     """
     scores, message = score_cosines(Corpus.from_tokens(read_topics(topics)), word_vectors)
     if message:

@@ -189,6 +189,8 @@ def learn_reader(
     elif chosen.counts_words:
         warn(f"Vectors are supplied, so encoder={encoder!r} is not used. New texts will need vectors too.")
         chosen = None
+    else:
+        chosen.pin_if_on_disk()
     return Reader(vocabulary, chosen, words.tokenizer), corpus, vectors
 
 

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from topic_core.errors import InputError, check_number
+from topic_core.forking import check_not_forked
 from topic_core.model.fitted import Fitted
 from topic_core.model.topics import Tree
 
 
 def _regroup(fitted: Fitted, groups: np.ndarray) -> Fitted:
+    check_not_forked()
     topics = fitted.topics.merged(np.unique(groups, return_inverse=True)[1], fitted.min_confidence)
     words = fitted.method.describe(fitted.documents, fitted.reader, topics, fitted.state)
     return replace(fitted, topics=topics, words=words)

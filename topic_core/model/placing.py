@@ -8,6 +8,7 @@ import numpy as np
 
 from topic_core import progress
 from topic_core.errors import InputError, check_number
+from topic_core.forking import check_not_forked
 from topic_core.model.documents import filled_rows
 from topic_core.model.fitted import Fitted
 from topic_core.model.topics import confident, force_argmax
@@ -33,6 +34,7 @@ class NewTexts:
 
     @classmethod
     def read(cls, fitted: Fitted, given: Any, embeddings: Any, cache: Any) -> "NewTexts":
+        check_not_forked()
         index, texts = fitted.documents.index, as_texts(given)
         width = index.points.shape[1]
         if not len(texts):

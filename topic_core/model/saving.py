@@ -1,15 +1,13 @@
 """A fitted model as JSON and arrays, and back. docs/saved-format.md lists them."""
 
 from dataclasses import Field, fields
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from jax.sharding import Mesh
 
-from topic_core.encoders.encoder import Encoder
-from topic_core.errors import InputError, warn
+from topic_core.encoders.encoder import restored_encoder, saved_encoder
 from topic_core.kernels.inverted_lists import InvertedLists
 from topic_core.kernels.neighbours import Tile
 from topic_core.model.documents import Documents, Reader
@@ -71,12 +69,11 @@ def _unpack_strings(offsets: np.ndarray, utf8: np.ndarray) -> pa.LargeStringArra
 
 def pack(fitted: Fitted) -> tuple[dict[str, Any], Arrays]:
     reader, documents, topics = fitted.reader, fitted.documents, fitted.topics
-    source = reader.encoder and reader.encoder.source
     lists, (state_values, state_arrays) = documents.index.lists, _pack_state(fitted.state)
     content = {
         "options": fitted.options,
         "facts": state_values | fitted.provenance._asdict(),
-        "encoder": source if isinstance(source, str) else None,
+        **saved_encoder(reader.encoder),
         "own_tokenizer": reader.tokenizer is not None or reader.lacks_tokenizer,
         "language": reader.vocabulary.language,
         "rules": reader.vocabulary.rules,
@@ -99,26 +96,6 @@ def pack(fitted: Fitted) -> tuple[dict[str, Any], Arrays]:
     return content, {name: array for item in parts.items() for name, array in prefixed(*item).items()}
 
 
-def _encoder(saved: str | None, given: Any, arrays: Arrays) -> Encoder | None:
-    """A given encoder fills in for supplied vectors, or stands for a pretrained one that has moved."""
-    kept = None if saved is None else Encoder(saved, arrays)
-    if given is None or (isinstance(given, str) and given == saved):
-        return kept
-    encoder = Encoder(given)
-    if kept is not None and (kept.counts_words or encoder.counts_words):
-        raise InputError(
-            f"This model was fitted with the encoder {saved!r}, and reads new texts with no other."
-        )
-    if encoder.counts_words:
-        raise InputError(
-            f"The {given!r} encoder learns during a fit, and this model's vectors came from elsewhere. "
-            "Pass those of the new texts as embeddings=... (--embeddings)."
-        )
-    if saved is not None and encoder.is_pretrained and Path(encoder.source).name != Path(saved).name:
-        warn(f"This model was fitted with {saved!r}. Unless {given!r} is the same, new labels mean nothing.")
-    return encoder
-
-
 def unpack(
     model_name: str,
     method: Method,
@@ -134,7 +111,7 @@ def unpack(
     vocabulary = Vocabulary(words, phrases, content["language"], content.get("rules", 1))
     reader = Reader(
         vocabulary,
-        _encoder(content["encoder"], encoder, section("encoder", arrays)),
+        restored_encoder(content, section("encoder", arrays), encoder),
         tokenizer,
         content["own_tokenizer"] and tokenizer is None,
     )

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from topic_core.errors import check_number
+from topic_core.forking import check_not_forked
 from topic_core.kernels.blocks import padded, power_of_two
 from topic_core.kernels.merging import Merges, cut, merge_tree
 from topic_core.text.corpus import Corpus
@@ -136,6 +137,7 @@ class Tree(NamedTuple):
 
     @classmethod
     def of(cls, sums: np.ndarray) -> "Tree":
+        check_not_forked()
         merges = merge_tree(padded(sums.astype(np.float32), power_of_two(len(sums), 256)), len(sums))
         return cls(Merges(*map(np.asarray, merges)), len(sums))  # type: ignore[arg-type]
 

@@ -6,12 +6,13 @@ from typing import Any
 
 from plotly.graph_objects import Figure
 
+from topic_core.drafts import replacing
 from topic_core.errors import InputError
 from topic_core.model.fitted import Fitted
 from topic_core.report.files import target
 from topic_core.report.groups import Groups
 from topic_core.report.overview import Overview
-from topic_core.report.page import write_report
+from topic_core.report.page import report_page
 from topic_core.report.plots import (
     breakdown,
     diagnostics as diagnostic_plots,
@@ -37,7 +38,9 @@ def save_report(
         raise InputError(f"The title must be a string, not {title!r}.")
     trends = None if dates is None else Trends(overview, dates, period, date_format)
     grouped = None if groups is None else Groups(overview, groups)
-    write_report(path, overview, trends, grouped, title or "Topic report")
+    content = report_page(overview, trends, grouped, title or "Topic report")
+    with replacing(path) as file:
+        file.write(content)
 
 
 def sizes(fitted: Fitted) -> Figure:

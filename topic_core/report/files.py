@@ -55,7 +55,21 @@ def target(path: str | Path) -> Path:
 
 
 def write_figure(figure: go.Figure, path: str | Path) -> None:
-    """Write a plotly figure as one HTML file that works offline. An earlier file is replaced in one step."""
+    """Write a plotly figure as one HTML file that works offline.
+
+    Args:
+        figure: Any plotly figure, such as `model.plot_topics()`.
+        path: The file. An earlier one is replaced in one step.
+
+    Returns:
+        Nothing.
+
+    Example:
+        >>> import plotly.graph_objects as go
+        >>> report.write_figure(go.Figure(go.Bar(y=[24, 16])), "sizes.html")
+        >>> open("sizes.html", encoding="utf-8").read(15).lower()
+        '<!doctype html>'
+    """
     path = target(path)
     body = '<main><div class="card"><div id="figure"></div></div></main>' + packed(
         "figure", figure.to_plotly_json()

@@ -1,7 +1,6 @@
 """The report. Its findings, topic list and settings are plain HTML, so a preview without scripts has them."""
 
 from html import escape
-from pathlib import Path
 from string import Template
 from typing import Any
 
@@ -19,7 +18,6 @@ from topic_core.report.plots.topics import hierarchy, sizes
 from topic_core.report.texts import searchable
 from topic_core.report.trends import Trends
 from topic_core.report.wording import percent, shortened
-from topic_core.storage import replacing
 
 MOST_BYTES = 14_900_000
 _LEAST_FOR_TEXTS = 200_000
@@ -117,9 +115,7 @@ def _settings(values: dict[str, Any]) -> str:
     )
 
 
-def write_report(
-    path: Path, overview: Overview, trends: Trends | None, groups: Groups | None, title: str
-) -> None:
+def report_page(overview: Overview, trends: Trends | None, groups: Groups | None, title: str) -> bytes:
     diagnosis = overview.fit.method.diagnose(overview.fit)
     figures = {
         "map": documents(overview),
@@ -153,7 +149,4 @@ def write_report(
     }
     used = len(page(title, _fill("report.html", **parts, texts="", coverage=""), _SCRIPTS))
     texts = searchable(overview, trends, groups, max(MOST_BYTES - used, _LEAST_FOR_TEXTS))
-    with replacing(path) as file:
-        file.write(
-            page(title, _fill("report.html", **parts, texts=texts.element, coverage=texts.note), _SCRIPTS)
-        )
+    return page(title, _fill("report.html", **parts, texts=texts.element, coverage=texts.note), _SCRIPTS)
