@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -99,11 +98,18 @@ class Guided(Sampler):
         return documents.chords(labels, shares.shape[1])
 
     def describe(self, documents: Documents, reader: Reader, topics: Topics, state: Sampled) -> Words:
-        """The words are refined ProSiT's descriptors, since common words lead every distribution."""
+        """The words and names are refined ProSiT's, since common words lead every distribution."""
         words = super().describe(documents, reader, topics, state)
-        best = Refined().words(documents, reader, topics.labels, len(topics)).ranking
-        lists = [own or likeliest for own, likeliest in zip_longest(best, words.ranking)]
-        return words._replace(ranking=Corpus.from_tokens(lists).restrict(documents.corpus.words))
+        best = Refined().words(documents, reader, topics.labels, len(topics))
+        if best.ranking.lengths.all():
+            return best._replace(components=words.components)
+        # A topic that leads no text has only its distribution.
+        lists, names = list(best.ranking), list(best.names or ())
+        for topic, likeliest in enumerate(words.ranking):
+            if likeliest and not lists[topic]:
+                name = ", ".join(likeliest[:3])
+                lists[topic], names[topic] = likeliest, f"{name} ({topic})" if name in names else name
+        return Words(words.components, Corpus.from_tokens(lists).restrict(documents.corpus.words), names)
 
     def first_counts(self, neighbours_shares: np.ndarray, state: Sampled) -> np.ndarray:
         return _BORROWED * neighbours_shares

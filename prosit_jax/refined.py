@@ -16,6 +16,7 @@ from prosit_jax.partitioning import Partition, Partitioner, Request
 from prosit_jax.preparing import Points, documents_of
 from prosit_jax.words import describe, own_gains
 from topic_core.errors import warn
+from topic_core.model.describing import words_and_names
 from topic_core.model.documents import Documents, Reader, Source
 from topic_core.model.fitted import Fitted
 from topic_core.model.method import TOO_FEW_TEXTS, Candidate, Learnt
@@ -112,13 +113,20 @@ class Refined(Climber[Climbed]):
                 yield Candidate(position, learn, found.n_topics, (found.labels, words))
 
     def words(self, documents: Documents, reader: Reader, labels: np.ndarray, n_topics: int) -> Words:
-        return describe(documents, labels, documents.chords(labels, n_topics), [self.beta], own_gains)[0]
+        """Words and names for any labelling of the rows. A label of −1 is in no topic."""
+        return words_and_names(documents, reader.vocabulary.language, labels, n_topics, self.beta)
+
+    def _level_words(self, fitted: Fitted[Climbed], labels: np.ndarray, n_topics: int) -> Words:
+        documents = fitted.documents
+        if fitted.words.names is None:  # a format-1 model, whose levels keep the words that they had
+            return describe(documents, labels, documents.chords(labels, n_topics), [self.beta], own_gains)[0]
+        return self.words(documents, fitted.reader, labels, n_topics)
 
     def describe(self, documents: Documents, reader: Reader, topics: Topics, state: Climbed) -> Words:
         return self.words(documents, reader, topics.labels, len(topics))
 
     def levels(self, fitted: Fitted[Climbed]) -> list[Level]:
-        words = partial(self.words, fitted.documents, fitted.reader)
+        words = partial(self._level_words, fitted)
         sizes = fitted.state.level_labels.max(1).tolist()
         return [
             Level(last + 1, labels, partial(words, labels, last + 1))

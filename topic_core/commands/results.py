@@ -91,11 +91,7 @@ def fit_writers(model: TopicModel, given: Input) -> Writers:
 
 
 def show_topics(model: TopicModel, rows: Labelled) -> None:
-    names = model._fit.topics.names
-    words = [
-        (f"{names[topic]}: " if topic in names else "") + ", ".join(top)
-        for topic, top in enumerate(model.top_words())
-    ]
+    words = model._fit.captions(10)
     lines = (
         [str(topic), f"{count:,}", f"{share:.1%}", words[topic]]
         for topic, (count, share) in enumerate(zip(*rows.sizes(model.n_topics_), strict=True))

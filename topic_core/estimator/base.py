@@ -149,7 +149,7 @@ class TopicModel(Options):
 
     @property
     def topic_names_(self) -> list[str]:
-        """The name that the user set, or else the topic's first three words."""
+        """The name that you set, or else a phrase from the topic's texts; for a paper method, three words."""
         return self._fit.names
 
     def get_feature_names_out(self, input_features: Any = ...) -> np.ndarray:
@@ -233,7 +233,7 @@ class TopicModel(Options):
         return self._hold(editing.reduce(self._fit, n_topics))
 
     def set_topic_names(self, names: Mapping[int, str | None] | Sequence[str | None]) -> Self:
-        """Name some topics, `{0: "Billing"}`, or all in order. None restores a topic's words as its name."""
+        """Name some topics, `{0: "Billing"}`, or all in order. None restores a topic's own name."""
         return self._hold(editing.rename(self._fit, names))
 
     # The report and the plots

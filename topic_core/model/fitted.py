@@ -51,10 +51,17 @@ class Fitted(Generic[State]):
 
     @property
     def names(self) -> list[str]:
-        """The name that the user set, or else the topic's first three words."""
+        """The name that the user set, or else the method's phrase, or else the topic's first three words."""
+        found = self.words.names or [", ".join(words) or "(no words)" for words in self.words.top(3)]
+        return [self.topics.names.get(topic, name) for topic, name in enumerate(found)]
+
+    def captions(self, n_words: int) -> list[str]:
+        """Each topic's name and words, without a name that is merely its first words."""
         return [
-            self.topics.names.get(topic, ", ".join(words) or "(no words)")
-            for topic, words in enumerate(self.words.top(3))
+            f"{name}: {', '.join(words)}"
+            if words and (self.words.names or topic in self.topics.names)
+            else ", ".join(words) or name
+            for topic, (name, words) in enumerate(zip(self.names, self.words.top(n_words), strict=True))
         ]
 
     def check_topic(self, topic: Any) -> None:

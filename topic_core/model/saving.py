@@ -79,6 +79,7 @@ def pack(fitted: Fitted) -> tuple[dict[str, Any], Arrays]:
         "rules": reader.vocabulary.rules,
         "phrases": sorted(reader.vocabulary.phrases),
         "names": [topics.names.get(topic) for topic in range(len(topics))],
+        "found_names": fitted.words.names and list(fitted.words.names),
         "steps": topics.steps,
     }
     parts: dict[str, Any] = {
@@ -127,7 +128,8 @@ def unpack(
         steps=tuple(map(np.array, content["steps"])),
         names={topic: name for topic, name in enumerate(content["names"]) if name is not None},
     )
-    ranked = Words(arrays["words.components"], Corpus(words, **section("ranking", arrays)))
+    ranking = Corpus(words, **section("ranking", arrays))
+    ranked = Words(arrays["words.components"], ranking, content.get("found_names"))
     facts = content["facts"]
     state = _unpack_state(method.state_type, facts, section("method", arrays))
     provenance = Provenance(facts["versions"], facts["devices"])

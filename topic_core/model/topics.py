@@ -1,5 +1,6 @@
 """Fitted topics: who belongs where, numbered by size, and how merging changes that."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from topic_core.text.corpus import Corpus
 class Words(NamedTuple):
     components: np.ndarray  # (topics, words)
     ranking: Corpus  # each topic's words, best first
+    names: Sequence[str] | None = None  # None if a topic's first three words are its name
 
     def top(self, n: int) -> list[list[str]]:
         check_number("n", n, 1, whole=True)

@@ -40,7 +40,7 @@ def test_fit_prints_topics_and_writes_tables_that_agree(run, program, quick):
             str(topic.topic),
             str(topic.count),
             f"{topic.share:.1%}",
-            topic.words,
+            f"{topic.name}: {topic.words}",
         ]
         assert topic.example_1 in documents.text[documents.topic == topic.topic].tolist()
     assert "method: 4 topics in 176 texts" in out

@@ -24,9 +24,7 @@ def _marks(overview: Overview, topics: list[int]) -> dict[str, Any]:
 
 
 def sizes(overview: Overview) -> go.Figure:
-    topics, named = list(range(overview.n_topics)), overview.fit.topics.names
-    lines = [f"{named[t]}: " if t in named else "" for t in topics]
-    lines = [start + ", ".join(words[:8]) for start, words in zip(lines, overview.words, strict=True)]
+    topics, lines = list(range(overview.n_topics)), overview.fit.captions(8)
     bars = {
         "type": "bar",
         "orientation": "h",
@@ -45,7 +43,7 @@ def sizes(overview: Overview) -> go.Figure:
         "mode": "text",
         "x": [0] * len(topics),
         "y": [topic - 0.42 for topic in topics],
-        "text": [f"<b>{topic}</b> {label(lines[topic] or overview.names[topic], 56)}" for topic in topics],
+        "text": [f"<b>{topic}</b> {label(lines[topic], 56)}" for topic in topics],
         "textposition": "middle right",
     }
     return figure(

@@ -1,0 +1,139 @@
+"""The default methods' words and names, for labels that the tests set themselves."""
+
+import pickle
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from prosit_jax import ProSiT
+from prosit_jax.refined import Refined
+from tests.complaints import complaints, hashed
+from topic_core.model.describing import names as naming
+
+FILLERS = ["amber", "birch", "cedar", "dune", "elm", "fern", "grove", "heath", "iris", "jade", "kelp", "lark"]
+OTHER = [f"The parcel is late, {word}" for word in FILLERS]
+
+
+def described(*topics, beta=1.0, vectors=None, **options):
+    texts = [text for topic in topics for text in topic]
+    labels = np.repeat(np.arange(len(topics)), list(map(len, topics)))
+    if vectors is None:  # each topic has its own direction
+        vectors = np.eye(16)[labels] + np.random.default_rng(0).normal(0, 0.1, (len(texts), 16))
+    return of_labels(texts, labels, beta, vectors, **options)
+
+
+def of_labels(texts, labels, beta=1.0, vectors=None, **options):
+    source = ProSiT(**options)._read(texts, hashed(texts) if vectors is None else vectors)
+    return Refined(beta=beta).words(source.documents, source.reader, labels, labels.max() + 1)
+
+
+def test_scores_follow_the_formula():
+    rng, labels = np.random.default_rng(0), np.arange(60) % 3
+    tokens = [
+        [*rng.choice(FILLERS[3 * label : 3 * label + 6], 3), f"n{row}"] for row, label in enumerate(labels)
+    ]
+    vectors = rng.normal(size=(60, 8)) + 2 * np.eye(8)[labels]
+    found = of_labels(tokens, labels, vectors=vectors)
+
+    def unit(rows):
+        return rows / np.linalg.norm(rows, axis=-1, keepdims=True)
+
+    centred = unit(unit(vectors) - unit(vectors).mean(0))
+    for column, word in enumerate(found.ranking.words):
+        holds = np.array([word in text for text in tokens])
+        vector = centred[holds].sum(0)
+        for topic in range(3):
+            inside = labels == topic
+            p, q = holds[inside].mean(), (holds[~inside].sum() + 1) / ((~inside).sum() + 2)
+            cosine = vector @ unit(centred[inside].sum(0)) / np.sqrt(vector @ vector + 25)
+            expected = (p * np.log(p / q)) ** 0.25 * 6**cosine if p > q else 0
+            assert found.components[topic, column] == pytest.approx(expected, rel=1e-3)
+
+
+def test_copies_of_a_text_count_once():
+    copies = ["My zebra quilt", "my ZEBRA quilt!", "My zebra, quilt."] * 10
+    found = described([*copies, *(f"Refund the card fee, {word}" for word in FILLERS)], OTHER)
+    assert set(found.top(3)[0]) == {"refund", "card", "fee"}
+    assert "zebra" not in found.top(50)[0] + found.names[0].split()
+
+
+@pytest.mark.parametrize(
+    ("forms", "language"), [(["books", "books", "book"], "en"), (["книги", "книги", "книга"], "ru")]
+)
+def test_the_forms_of_a_word_take_one_place(forms, language):
+    texts = [f"{forms[at % 3]} shelf library {word}" for at, word in enumerate(FILLERS)]
+    assert set(described(texts, OTHER, language=language).top(10)[0]) == {forms[0], "shelf", "library"}
+
+
+@pytest.mark.parametrize(
+    "trailer",
+    ["[No abstract available]", "© 2021 Author, Springer Nature.", "Published by Elsevier in volume {}."],
+)
+def test_boilerplate_does_not_lead(trailer):
+    texts = [f"{first} {second}" for first in FILLERS for second in FILLERS]
+    themes = ["Soil erosion", "Crop yields", "Irrigation"]
+    found = described(
+        [f"{themes[at % 3]} of {text}. {trailer.format(at)}" for at, text in enumerate(texts)], OTHER
+    )
+    assert set(found.top(5)[0]) == {"soil", "erosion", "crop", "yields", "irrigation"}
+    assert set(found.names[0].lower().split()) <= {*found.top(5)[0], "&"}
+
+
+def test_beta_counts_only_the_most_typical_texts():
+    texts = [f"{'core' if at < 4 else 'fringe'} {word}" for at, word in enumerate(FILLERS)]
+    vectors = np.zeros((24, 16))
+    vectors[:12, 0], vectors[12:, 1] = 1, 1
+    vectors[np.arange(12), np.arange(12) + 2] = [0.1] * 4 + [2] * 8
+    first = [described(texts, OTHER, beta=beta, vectors=vectors).top(1)[0] for beta in (0.3, 1)]
+    assert first == [["core"], ["fringe"]]
+
+
+def test_a_name_is_a_phrase_as_the_texts_word_it():
+    alarms = [f"Please set an alarm for {word}" for word in FILLERS]
+    places = [f"{word}: flights to New York" for word in FILLERS]
+    assert list(described(alarms, places).names) == ["set an alarm", "flights to New York"]
+
+
+def test_a_name_does_not_run_past_a_clause():
+    texts = [f"{word}: it was broken. Refund it" for word in FILLERS]
+    assert described(texts, OTHER).names[0].lower() in {"broken", "refund"}
+
+
+def test_a_topic_of_two_themes_is_named_for_both():
+    texts = [f"{['taxi', 'bus'][at % 2]}, {word}" for at, word in enumerate(FILLERS)]
+    assert sorted(described(texts, OTHER).names[0].split(" & ")) == ["bus", "taxi"]
+
+
+def test_topics_of_the_same_words_or_of_none_get_different_names():
+    same = [f"exchange rate {number}" for number in range(12)]
+    topics = [same[start::6] for start in range(6)] + [["the"], ["of it"]]
+    names = list(described(*topics, vectors=np.eye(14)).names)
+    assert len(set(names)) == 8 and names[6:] == ["(no words)", "(no words) (2)"]
+
+
+def test_a_label_may_be_missing_or_minus_one():
+    texts = [f"card fee {word}" for word in FILLERS] + OTHER
+    found = of_labels(texts, np.repeat([2, -1], 12))
+    assert found.top(2) == [[], [], ["card", "fee"]] and found.names[2] == "card fee"
+
+
+def test_the_order_of_the_rows_does_not_matter():
+    texts = complaints().text.tolist()
+    texts += [text.upper() for text in texts[:40]]
+    labels, order = np.arange(len(texts)) % 7, np.random.default_rng(0).permutation(len(texts))
+    first = of_labels(texts, labels, 0.5)
+    second = of_labels([texts[row] for row in order], labels[order], 0.5)
+    assert first.top(20) == second.top(20) and list(first.names) == list(second.names)
+
+
+def test_names_are_saved_and_a_grid_chooses_only_those_that_are_read(tmp_path, monkeypatch):
+    calls, choose, texts = Counter(), naming.choose_names, complaints().text.tolist()
+    monkeypatch.setattr(naming, "choose_names", lambda *given: calls.update("x") or choose(*given))
+    model = ProSiT(encoder=hashed).grid(texts, n_topics=[3, 4], measures=["c_npmi"]).model(1)
+    assert not calls
+    names = pickle.loads(pickle.dumps(model)).topic_names_
+    assert len(set(names)) == 4 and not any("," in name for name in names)
+    model.save(tmp_path)
+    calls.clear()
+    assert ProSiT.load(tmp_path).get_topic_info().Name.tolist() == names and not calls

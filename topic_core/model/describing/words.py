@@ -1,0 +1,100 @@
+"""Each topic's words, by how many of its texts hold them and how near they lie to its centre."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from topic_core.model.describing.evidence import Members, blocks, places_within
+from topic_core.text.corpus import Corpus
+from topic_core.vectors import unit_rows
+
+_SHRINKAGE = 5.0  # a word's vector reaches 0.7 of its length when its texts' vectors add up to this length
+_FEWEST_WORDS = 3  # words of a single text are listed only to reach this number
+
+
+class Descriptors(NamedTuple):
+    scores: sparse.csr_array  # (topics, words), the same for all forms of a word
+    ranking: Corpus  # each topic's words, best first, with one form of each
+
+
+def rank(members: Members, beta: float) -> Descriptors:
+    """Rank each topic's words.
+
+    With p and q the shares of the texts inside and outside the topic that hold a word, its score is
+    (p · log(p / q))^¼ · 6^cosine. The cosine is between the topic's centre and the word's vector, which is
+    the sum of the vectors of all texts that hold it, shrunk so that a rare word counts for less.
+
+    Args:
+        members: The topics' distinct texts.
+        beta: The share of each topic's texts, from the most typical, that count towards p and q.
+
+    Returns:
+        The scores, and the words that two or more of a topic's texts hold, by score and then by count.
+    """
+    documents, evidence = members.documents, members.evidence
+    weights, everyone = evidence.weights[members.rows], members.by_topic()
+    centres = unit_rows(members.centred_sums(everyone))
+    sampled = everyone if beta == 1 else members.by_topic(_most_typical(members, centres, beta))
+    held = sparse.coo_array(everyone @ documents.presence[members.rows])
+    topics, words, stems = held.row, held.col, evidence.stem_of_word[held.col]
+    if not held.nnz:
+        nothing = Corpus(documents.corpus.words, words.astype(np.int32), np.zeros(members.n_topics + 1, int))
+        return Descriptors(sparse.csr_array(held, dtype=np.float32), nothing)
+
+    counts, sizes = sampled @ weights, sampled.sum(1)
+    inside = _entries(counts, topics, stems)
+    p = inside / sizes[topics]
+    q = (counts.sum(0)[stems] - inside + 1) / (sizes.sum() - sizes[topics] + 2)
+    gains = p * np.log(np.maximum(p / q, 1))
+    cosines = _cosines(members, weights, centres, topics, stems)
+    scores = (gains**0.25 * 6**cosines).astype(np.float32)
+
+    forms = _commonest_forms(topics, stems, words, held.data)
+    is_single = held.data[forms] < 2
+    frequency = _entries(everyone @ weights, topics[forms], stems[forms])
+    order = np.lexsort((words[forms], -frequency.round(3), -scores[forms], is_single, topics[forms]))
+    ranked = forms[order]
+    ranked = ranked[~is_single[order] | (places_within(topics[ranked]) < _FEWEST_WORDS)]
+    offsets = np.searchsorted(topics[ranked], np.arange(members.n_topics + 1)).astype(np.int64)
+    ranking = Corpus(documents.corpus.words, words[ranked].astype(np.int32), offsets)
+    return Descriptors(sparse.csr_array((scores, (topics, words)), held.shape), ranking)
+
+
+def _entries(table: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    table.sort_indices()
+    return table[rows, columns].astype(np.float64)
+
+
+def _commonest_forms(
+    topics: np.ndarray, stems: np.ndarray, words: np.ndarray, counts: np.ndarray
+) -> np.ndarray:
+    """One entry for each topic and stem."""
+    order = np.lexsort((words, -counts, stems, topics))
+    return order[(np.diff(topics[order], prepend=-1) != 0) | (np.diff(stems[order], prepend=-1) != 0)]
+
+
+def _most_typical(members: Members, centres: np.ndarray, beta: float) -> np.ndarray:
+    each = sparse.eye_array(len(members.rows), dtype=np.float32, format="csr")
+    cosines = [
+        (members.centred_sums(each[block]) * centres[members.topics[block]]).sum(1)
+        for block in blocks(len(members.rows), centres.shape[1])
+    ]
+    order = np.lexsort((-np.concatenate(cosines), members.topics))
+    chosen = np.zeros(len(order), bool)
+    chosen[order] = places_within(members.topics) < beta * np.bincount(members.topics)[members.topics]
+    return chosen
+
+
+def _cosines(
+    members: Members, weights: sparse.csr_array, centres: np.ndarray, topics: np.ndarray, stems: np.ndarray
+) -> np.ndarray:
+    """For each pair of a topic and a stem, the cosine of its centre with the stem's shrunk vector."""
+    holders, cosines = sparse.csr_array(weights.T), np.zeros(len(stems))
+    for block in blocks(holders.shape[0], max(centres.shape)):
+        sums = members.centred_sums(holders[block])
+        lengths = np.sqrt(np.einsum("ij,ij->i", sums, sums) + _SHRINKAGE**2)
+        pairs = np.flatnonzero((block.start <= stems) & (stems < block.stop))
+        inner = stems[pairs] - block.start
+        cosines[pairs] = (sums @ centres.T)[inner, topics[pairs]] / lengths[inner]
+    return cosines.round(5)  # words of the same texts must tie, wherever they fall in a block

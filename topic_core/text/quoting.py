@@ -1,0 +1,51 @@
+"""From a run of tokens back to the words of the text that it came from."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+import regex
+
+from topic_core.text.markup import prose
+from topic_core.text.texts import Texts
+from topic_core.text.tokens import fold
+
+_MOST_WORDS = 4
+_GAP = regex.compile(r"[\p{L}\p{M}\p{N}' -]{0,12}")  # stop words and numbers, but nothing that ends a clause
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_INSIDE_A_WORD = regex.compile(rf"(?V1)[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]{{2}}")
+
+
+class Quoter:
+    """Finds runs of tokens in the texts."""
+
+    def __init__(self, texts: Texts, language: str) -> None:
+        self._texts, self._language = texts, language
+        self._prepared: dict[int, tuple[str, str]] = {}
+
+    def find(self, row: int, tokens: Sequence[str]) -> str | None:
+        """The first short stretch within a clause that holds the tokens in order, as the text spells it."""
+        if row not in self._prepared:
+            text = unicodedata.normalize("NFC", prose(self._texts[row])).replace("\xad", "")
+            self._prepared[row] = text, fold(text, self._language)
+        text, folded = self._prepared[row]
+        words = [fold(token, self._language) for token in tokens]
+        words = [part for word in words for part in ([word] if word in folded else word.split("_"))]
+        for start in _occurrences(folded, words[0], 0, len(folded)):
+            latest, end = start, start + len(words[0])
+            for word in words[1:]:  # the pieces of a script without spaces overlap
+                latest = next(_occurrences(folded, word, latest + 1, end + 12 + len(word)), -1)
+                if latest < 0 or not _GAP.fullmatch(folded[end:latest]):
+                    break
+                end = latest + len(word)
+            else:
+                if len(quote := text[start:end].split()) <= _MOST_WORDS:
+                    return " ".join(quote)
+        return None
+
+
+def _occurrences(text: str, word: str, start: int, stop: int) -> Iterator[int]:
+    while (at := text.find(word, start, stop)) >= 0:
+        ends = (edge for edge in (at, at + len(word)) if edge > 0)
+        if not any(_INSIDE_A_WORD.match(text, edge - 1) for edge in ends):
+            yield at
+        start = at + 1
