@@ -3,18 +3,20 @@
 import doctest
 import inspect
 import re
+from pathlib import Path
 
 import jax
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.preprocessing import normalize
 
 import destm_jax
 import prosit_jax
 import topic_core
-from topic_core import metrics, report
+from topic_core import files, metrics, report
 
-PACKAGES = [prosit_jax, prosit_jax.refined, destm_jax, destm_jax.guided, topic_core, metrics, report]
+PACKAGES = [prosit_jax, prosit_jax.refined, destm_jax, destm_jax.guided, topic_core, files, metrics, report]
 PUBLIC = {
     f"{package.__name__}.{name}": getattr(package, name) for package in PACKAGES for name in package.__all__
 }
@@ -30,6 +32,8 @@ def names():
     points, words = normalize(vectors), 3 * themes[:, None] + np.arange(3)
     return {
         "np": np,
+        "pd": pd,
+        "Path": Path,
         "jax": jax,
         "jnp": jax.numpy,
         **{package.__name__.rpartition(".")[2]: package for package in PACKAGES},

@@ -35,6 +35,10 @@ def parse_dates(values: Iterable[Any], *, date_format: str | None = None) -> pd.
 
     Returns:
         The dates by position, with NaT for blanks. Times of one zone keep its clock; a mix is put in UTC.
+
+    Example:
+        >>> files.parse_dates(["02/03/2024", "5 April 2024"], date_format="day-first").dt.month.tolist()
+        [3, 4]
     """
     if isinstance(values, str | bytes) or not isinstance(values, Iterable) or getattr(values, "ndim", 1) != 1:
         raise InputError("The dates must be one column or list, with one value for each row.")

@@ -52,6 +52,11 @@ def read_table(
 
     Raises:
         InputError: The source cannot be read, or can be read in several ways.
+
+    Example:
+        >>> _ = Path("in.csv").write_text("rating;text\\n2;The parcel came late\\n")
+        >>> files.read_table("in.csv").texts.tolist()
+        ['The parcel came late']
     """
     column = None if text_column is None else str(text_column)
     options = Options(column, encoding, separator, header, sheet, split)

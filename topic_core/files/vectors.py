@@ -11,7 +11,19 @@ from topic_core.files.content import check_limit, reading
 
 
 def read_vectors(path: str | Path) -> np.ndarray:
-    """Map a .npy file of shape (texts, dimensions) into memory, read-only. Nothing is ever unpickled."""
+    """Map a .npy file of shape (texts, dimensions) into memory, read-only. Nothing is ever unpickled.
+
+    Args:
+        path: What `numpy.save`, or `embed` with `out=`, wrote.
+
+    Returns:
+        A row for each text.
+
+    Example:
+        >>> np.save("vectors.npy", vectors)
+        >>> files.read_vectors("vectors.npy").shape
+        (40, 8)
+    """
     with reading(path, ValueError, OverflowError, TokenError), Path(path).expanduser().open("rb") as stream:
         if not (header := stream.readline(200)).startswith(np.lib.format.MAGIC_PREFIX):
             raise InputError(f"{path} is not a .npy file. Save the vectors with numpy.save, not as .npz.")

@@ -27,6 +27,17 @@ def read_words(path: str | Path) -> list[str]:
     """Read a list of words, separated by line ends, spaces, commas or semicolons.
 
     A line that starts with `#` and a space is a comment.
+
+    Args:
+        path: A text file.
+
+    Returns:
+        The words, in the file's order.
+
+    Example:
+        >>> _ = Path("stop.txt").write_text("acme, ltd")
+        >>> files.read_words("stop.txt")
+        ['acme', 'ltd']
     """
     words = (word.strip('"') for line in _lines(Path(path)) for word in re.split(r"[\s,;，、]+", line))
     return list(dict.fromkeys(filter(None, words)))

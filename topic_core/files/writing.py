@@ -20,6 +20,18 @@ def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
 
     A cell or name that a spreadsheet would run as a formula gets an apostrophe in front. So does such a
     part after a semicolon, tab or line break. Numbers do not.
+
+    Args:
+        frame: The table.
+        path: The file, which is written in UTF-8 with a byte-order mark.
+
+    Returns:
+        Nothing.
+
+    Example:
+        >>> files.write_csv(pd.DataFrame({"text": ["=1+1"], "change": [-2]}), "out.csv")
+        >>> Path("out.csv").read_text(encoding="utf-8-sig").split()
+        ['text,change', "'=1+1,-2"]
     """
     # Without the byte-order mark, Excel reads UTF-8 in the system's legacy encoding.
     _write(frame, path, encoding="utf-8-sig")
