@@ -71,7 +71,7 @@ class Reading:
 
 @dataclass(frozen=True)
 class Breakdown:
-    heading: ClassVar[str] = "Trends and groups"
+    heading: ClassVar[str] = "Trends, groups and covariates"
     date_column: Annotated[str | None, flag("Count the topics over time, in trends.csv.", "NAME")] = None
     date_format: Annotated[
         str | None, flag("day-first, month-first, or a pattern such as %d.%m.%Y.", "FORMAT")
@@ -80,6 +80,13 @@ class Breakdown:
         str | None, flag("hour, day, week, month, quarter or year. By default it suits the span.", "NAME")
     ] = None
     group_column: Annotated[str | None, flag("Count the topics in each group, in groups.csv.", "NAME")] = None
+    value_column: Annotated[
+        str | None, flag("Each topic's mean of this number, such as a rating, in means.csv.", "NAME")
+    ] = None
+    covariates: Annotated[
+        str | None, flag("Regress the shares on these columns, with commas between, in effects.csv.", "NAMES")
+    ] = None
+    categorical: Annotated[str | None, flag("Covariates whose numbers stand for categories.", "NAMES")] = None
 
 
 @dataclass(frozen=True)

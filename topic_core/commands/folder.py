@@ -16,7 +16,8 @@ from topic_core.errors import InputError
 from topic_core.estimator.base import TopicModel
 
 SCORES = ("scores.csv", "scores.html")
-RESULTS = ("topics.csv", "documents.csv", "trends.csv", "groups.csv", *SCORES, "report.html", INPUT, MODEL)
+_BREAKDOWNS = ("trends.csv", "groups.csv", "means.csv", "means.html", "effects.csv", "effects.html")
+RESULTS = ("topics.csv", "documents.csv", *_BREAKDOWNS, *SCORES, "report.html", INPUT, MODEL)
 
 
 def _check_writable(folder: Path) -> None:

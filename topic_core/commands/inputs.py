@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from topic_core import progress
+from topic_core.commands import variables
 from topic_core.commands.flags import Breakdown, Program, Reading
 from topic_core.commands.publishing import finish_interrupted
 from topic_core.errors import InputError, check_choice
@@ -33,10 +34,12 @@ class Input:
     dates: pd.Series | None = None
     groups: pd.Series | None = None
     vectors: np.ndarray | None = None
+    values: pd.Series | None = None
+    covariates: pd.DataFrame | None = None
 
     @classmethod
     def of(cls, title: str, table: Table, breakdown: Breakdown, vectors: np.ndarray | None = None) -> "Input":
-        dates = groups = None
+        dates = groups = values = covariates = None
         if breakdown.date_column is not None:
             column = table.column(breakdown.date_column)
             try:
@@ -47,7 +50,11 @@ class Input:
                 raise InputError(f"No row has both a text and a date in column {breakdown.date_column!r}.")
         if breakdown.group_column is not None:
             groups = _tags_or_groups(table.column(breakdown.group_column))
-        return cls(title, table, breakdown, dates, groups, vectors)
+        if breakdown.value_column is not None:
+            values = variables.values(table, breakdown.value_column)
+        if breakdown.covariates is not None or breakdown.categorical is not None:
+            covariates = variables.covariates(table, breakdown)
+        return cls(title, table, breakdown, dates, groups, vectors, values, covariates)
 
 
 @dataclass(frozen=True)

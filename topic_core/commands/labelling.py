@@ -5,8 +5,10 @@ import sys
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from topic_core.commands import folder, hosts, results
-from topic_core.commands.flags import Machine, Program
+from topic_core.commands.flags import Breakdown, Machine, Program
 from topic_core.commands.inputs import MODEL, Input, Request, model_folder
 from topic_core.errors import InputError
 from topic_core.files import write_csv
@@ -28,8 +30,8 @@ def _check_out(out: Path | None, overwrite: bool, request: Request) -> None:
         if (out / MODEL).exists():
             raise InputError(f"{out} holds a model and the tables of its fit. Choose another --out.")
         folder.check_folder(out, overwrite, request.file, request.embeddings)
-    elif request.breakdown.date_column is not None or request.breakdown.group_column is not None:
-        raise InputError("--date-column and --group-column write tables of their own: pass --out a folder.")
+    elif request.breakdown != Breakdown():
+        raise InputError("Dates, groups, values and covariates get tables of their own: pass --out a folder.")
     elif out is not None:
         if out.name in folder.RESULTS and (out.parent / MODEL / MANIFEST).exists():
             raise InputError(f"{out} belongs to the fit of the model beside it. Choose another --out.")
@@ -54,7 +56,9 @@ def transform(
             return request.read()
 
         given = host.agree(prepare)
-        rows = results.Labelled(*label(model._fit, model._new(given.table.texts, given.vectors)))
+        new = model._new(given.table.texts, given.vectors)
+        shares = None if given.covariates is None else np.zeros((len(new), model.n_topics_), np.float32)
+        rows = results.Labelled(*label(model._fit, new, shares), shares)
         if not host.leads:
             return
         if out is None:

@@ -16,8 +16,11 @@ from topic_core.errors import printable
 from topic_core.estimator.base import TopicModel
 from topic_core.files import write_csv
 from topic_core.files.table import Table
-from topic_core.model import breakdown
+from topic_core.model import breakdown, effects
+from topic_core.model.covariates import design
 from topic_core.model.topics import counts_of
+from topic_core.report.files import write_figure
+from topic_core.report.plots import estimates
 
 _EXAMPLES = 3
 
@@ -27,10 +30,11 @@ class Labelled(NamedTuple):
 
     labels: np.ndarray
     confidence: np.ndarray
+    shares: np.ndarray | None = None  # of every topic, which only the effects need
 
     @classmethod
     def of(cls, model: TopicModel) -> "Labelled":
-        return cls(model.labels_, model.confidence_)
+        return cls(model.labels_, model.confidence_, model.doc_topic_)
 
     def sizes(self, n_topics: int) -> tuple[np.ndarray, np.ndarray]:
         """Each topic's count, and its share of the rows that are not empty."""
@@ -54,7 +58,7 @@ def topic_table(model: TopicModel, rows: Labelled) -> pd.DataFrame:
 
 
 def document_table(table: Table, rows: Labelled) -> pd.DataFrame:
-    labels, confidence = rows
+    labels, confidence = rows.labels, rows.confidence
     ours = {"row": np.arange(len(labels)), "topic": labels, "probability": confidence.astype(float).round(6)}
     renamed = {}
     for name in [name for name in ours if name in table.frame]:
@@ -63,6 +67,22 @@ def document_table(table: Table, rows: Labelled) -> pd.DataFrame:
             renamed[name] = f"input_{renamed[name]}"
         progress.note(f"The input's own column {name!r} is written as {renamed[name]!r}.")
     return pd.concat([pd.DataFrame(ours), table.frame.rename(columns=renamed)], axis=1)
+
+
+def _estimate_writers(names: list[str], given: Input, rows: Labelled) -> Writers:
+    """The means and the effects, each as a table and a plot."""
+    found = {}
+    if given.values is not None:
+        table = effects.means(effects.memberships(rows.labels, len(names)), names, given.values)
+        found["means"] = table, estimates.means(table)
+    if given.covariates is not None and rows.shares is not None:
+        table = effects.effects(rows.shares, names, design(given.covariates, rows.confidence > 0))
+        found["effects"] = table, estimates.effects(table)
+    writers: Writers = {}
+    for name, (table, figure) in found.items():
+        writers[f"{name}.csv"] = partial(write_csv, table.rename(columns=str.lower))
+        writers[f"{name}.html"] = partial(write_figure, figure)
+    return writers
 
 
 def table_writers(model: TopicModel, given: Input, rows: Labelled) -> Writers:
@@ -77,7 +97,8 @@ def table_writers(model: TopicModel, given: Input, rows: Labelled) -> Writers:
     if given.groups is not None:
         tables["groups.csv"] = breakdown.per_group(labels, names, given.groups).rename(columns=str.lower)
         tables["groups.csv"] = tables["groups.csv"].round({"share": 6, "lift": 6})
-    return {name: partial(write_csv, table) for name, table in tables.items()}
+    writers: Writers = {name: partial(write_csv, table) for name, table in tables.items()}
+    return writers | _estimate_writers(names, given, rows)
 
 
 def fit_writers(model: TopicModel, given: Input) -> Writers:

@@ -14,7 +14,7 @@ from topic_core.array_files import check_is_not_mapped, filled_table
 from topic_core.errors import InputError
 from topic_core.estimator.grid import Grid, Scoring, fit_grid
 from topic_core.estimator.options import Options
-from topic_core.model import breakdown, editing, placing, saving, tables
+from topic_core.model import breakdown, editing, effects, placing, saving, tables
 from topic_core.model.documents import Source
 from topic_core.model.fitted import Fitted, assemble
 from topic_core.model.method import Learnt
@@ -222,6 +222,34 @@ class TopicModel(Options):
         """
         return breakdown.per_group(self.labels_, self.topic_names_, groups)
 
+    def topic_means(self, values: Any) -> pd.DataFrame:
+        """Each topic's mean of a number, such as a rating, among its documents.
+
+        The 95% interval takes the topics as given and the documents as independent.
+
+        Args:
+            values: A number for each fitted row. Rows with a blank one are counted and left out.
+
+        Returns:
+            A row for each topic: Topic, Name, Count, Missing, Mean, Lower, Upper.
+        """
+        return effects.topic_means(self._fit, values)
+
+    def topic_effects(self, covariates: Any) -> pd.DataFrame:
+        """Regress each topic's share on all the covariates at once, by least squares.
+
+        The 95% intervals are robust (HC3). They take the topics as given and the documents as independent.
+
+        Args:
+            covariates: A DataFrame, or a dict of columns, with a row for each fitted row. A column that
+                is not numeric is categorical. Rows with a blank are counted and left out.
+
+        Returns:
+            A row for each topic and term: Topic, Name, Covariate, Level, Reference, Effect, Lower, Upper, P,
+            Q (P adjusted over the whole table), and Significant, at a false discovery rate of 5%.
+        """
+        return effects.topic_effects(self._fit, covariates)
+
     # Edits
 
     def merge_topics(self, topics: Sequence[Any]) -> Self:
@@ -284,6 +312,14 @@ class TopicModel(Options):
     def plot_per_group(self, groups: Iterable[Any], *, topics: Iterable[int] | None = None) -> "Figure":
         """The shares of `topics_per_group` in the 20 largest groups: for `topics`, or their top 20."""
         return figures.per_group(self._fit, groups, topics)
+
+    def plot_means(self, values: Any) -> "Figure":
+        """The means and intervals of `topic_means`, from the lowest up."""
+        return figures.means(self._fit, values)
+
+    def plot_effects(self, covariates: Any, *, topics: Iterable[int] | None = None) -> "Figure":
+        """`topic_effects` in a panel for each of up to 12 terms: for `topics`, or the eight of lowest P."""
+        return figures.effects(self._fit, covariates, topics)
 
     def plot_diagnostics(self) -> "Figure":
         """ProSiT's ladder and thresholds, or DESTM's trace."""

@@ -8,6 +8,7 @@ from plotly.graph_objects import Figure
 
 from topic_core.drafts import replacing
 from topic_core.errors import InputError
+from topic_core.model.effects import topic_effects, topic_means
 from topic_core.model.fitted import Fitted
 from topic_core.report.files import target
 from topic_core.report.groups import Groups
@@ -16,6 +17,7 @@ from topic_core.report.page import report_page
 from topic_core.report.plots import (
     breakdown,
     diagnostics as diagnostic_plots,
+    estimates as estimate_plots,
     map as map_plots,
     topics as topic_plots,
 )
@@ -71,6 +73,15 @@ def per_group(fitted: Fitted, groups: Iterable[Any], topics: Iterable[int] | Non
     overview = Overview(fitted)
     chosen = None if topics is None else overview.checked(topics)
     return breakdown.per_group(overview, Groups(overview, groups), chosen)
+
+
+def means(fitted: Fitted, values: Any) -> Figure:
+    return estimate_plots.means(topic_means(fitted, values))
+
+
+def effects(fitted: Fitted, covariates: Any, topics: Iterable[int] | None) -> Figure:
+    chosen = None if topics is None else Overview(fitted).checked(topics)
+    return estimate_plots.effects(topic_effects(fitted, covariates), chosen)
 
 
 def diagnostics(fitted: Fitted) -> Figure:

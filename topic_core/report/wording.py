@@ -2,6 +2,7 @@
 
 import textwrap
 import unicodedata
+from typing import Any
 
 # Plotly reads a subset of HTML in every label, and TeX between dollar signs where MathJax is loaded.
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "&#36;"})
@@ -9,6 +10,13 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "&#36;"}
 
 def percent(share: float) -> str:
     return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
+
+
+def term_name(row: Any) -> str:
+    """What a row of `topic_effects` compares."""
+    if row.Level or row.Reference:
+        return f"{row.Covariate}: {row.Level} against {row.Reference}"
+    return f"{row.Covariate}: one unit more"
 
 
 def _is_wide(character: str) -> bool:

@@ -1,0 +1,62 @@
+"""--value-column and --covariates."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from prosit_jax import ProSiT
+from tests.complaints import complaints
+from topic_core import TopicWarning
+
+pytestmark = pytest.mark.usefixtures("no_report")
+FIT = "prosit fit rated.csv --embeddings x.npy --topics 4 --out out"
+
+
+@pytest.fixture
+def rated(call):
+    rows = np.arange(176)
+    frame = complaints().assign(age=20 + rows % 31 / 2, shop=rows % 3, side=np.where(rows % 2, "=a", "b"))
+    frame["rating"] = (1 + 2.0 * (frame["theme"] == "food") + rows % 3).mask(rows < 2)
+    frame["months, about"], frame["odd"] = 12 * frame["age"], ["?", *rows[1:]]
+    frame.to_csv("rated.csv", index=False, sep=";", decimal=",", na_rep="NA")
+    return frame
+
+
+def test_the_tables_are_the_estimators_after_a_fit_an_edit_and_a_transform(run, rated):
+    def check(folder):
+        model = ProSiT.load("out/model")
+        means, effects = (pd.read_csv(f"{folder}/{name}.csv") for name in ("means", "effects"))
+        with pytest.warns(TopicWarning, match="2 documents"):
+            np.testing.assert_allclose(means["mean"], model.topic_means(rated["rating"])["Mean"])
+        expected = model.topic_effects(rated[["age", "side", "shop"]].astype({"shop": "category"}))
+        np.testing.assert_allclose(effects["effect"], expected["Effect"], atol=1e-4)
+        assert effects["reference"][1] == "'=a" and means["missing"].sum() == 2
+        assert Path(folder, "means.html").is_file() and Path(folder, "effects.html").is_file()
+        return len(means)
+
+    flags = "--value-column Rating --covariates age,side --categorical shop"
+    result = run(f"{FIT} {flags}")
+    assert "want of a value: 2 documents" in result.err and "'age' as numbers" in result.err
+    assert check("out") == 4
+    run("prosit merge out 1,2 --overwrite")
+    run(f"prosit transform out rated.csv --embeddings x.npy --out new {flags}")
+    assert check("out") == check("new") == 3
+    run(f"{FIT} --overwrite")
+    assert not [*Path("out").glob("means.*"), *Path("out").glob("effects.*")]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--value-column theme", "Column 'theme': The values must be finite numbers"),
+        ("--value-column stars", "'rating'"),
+        ("--covariates age --categorical 'months, about'", "are collinear"),
+        ("--covariates odd", "mostly numbers, but row 0 has '?'"),
+        ("--covariates text", "'text' alone makes 175"),
+    ],
+)
+def test_a_column_that_cannot_be_used_is_refused_before_the_fit(refusal, rated, monkeypatch, flags, message):
+    monkeypatch.setattr(ProSiT, "fit", None)
+    assert message in refusal(f"{FIT} {flags}")
