@@ -15,7 +15,7 @@ from topic_core.errors import InputError
 from topic_core.files.cells import MONTH, STRING, key
 from topic_core.messages import shown
 
-ORDERS = {"day-first": "%d %m", "month-first": "%m %d"}
+ORDERS = ("day-first", "month-first")
 PATTERN = re.compile(r"[^%]*(%[abcdfjmpuwxyzABGHIMSUVWXYZ%][^%]*)+")
 BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none"}
 DIGITS = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 14: "%Y%m%d%H%M%S"}
@@ -89,8 +89,9 @@ def _moment(text: str, date_format: str | None, settled: dict[str, str]) -> date
         order = date_format or _evident_order(match) or settled.get(match[2])
         if (not order and int(match[1]) != int(match[3])) or (not date_format and SHORT_ISO.fullmatch(day)):
             raise InputError("is ambiguous. Pass --date-format day-first, month-first or such as %y-%m-%d.")
-        pattern = ORDERS[order or "day-first"] + (" %Y" if len(match[4]) == 4 else " %y")
-        return datetime.combine(datetime.strptime(" ".join(match.group(1, 3, 4)), pattern), _clock(clock))
+        days, months = (match[3], match[1]) if order == "month-first" else (match[1], match[3])
+        century = "" if len(match[4]) == 4 else "20" if match[4] < "69" else "19"  # as strptime has it
+        return datetime.combine(datetime(int(century + match[4]), int(months), int(days)), _clock(clock))
     return datetime.combine(_day(day + year), _clock(clock))
 
 
@@ -122,4 +123,6 @@ def _day(spelling: str) -> datetime:
 @lru_cache(2**17)
 def _clock(spelling: str) -> time:
     spelling = re.sub(r"(gmt|utc)(?=[+-])", "", spelling or "0:00")  # dateutil reverses the sign in GMT+2
+    with suppress(ValueError):  # many times faster
+        return time.fromisoformat(spelling.replace(" ", ""))
     return parser.parse(spelling.upper(), tzinfos=lambda name, offset: offset).timetz()

@@ -41,7 +41,7 @@ def read_delimited(text: str, suffix: str, options: Options) -> pa.Table | None:
             return None
         if not expected:
             options.note(f"Read as a table whose cells are separated by {separator!r}; see --separator.")
-    data = text.encode().rstrip(b"\r\n")
+    data = text.encode(errors="replace").rstrip(b"\r\n")
     return read_grid(_rows(data, _dialect(data, sample, separator)), options)
 
 
@@ -97,7 +97,7 @@ def _dialect(data: bytes, sample: str, separator: str) -> dict[str, Any]:
         # Programs seldom quote tabbed cells, so two stray quotes may enclose whole rows by chance.
         as_literal = _shapes(_lines(data), literal) if separator == "\t" else as_quoted
         by_chance = as_literal.total() > as_quoted.total() and as_literal.keys() <= as_quoted.keys()
-        return literal if by_chance else quoted
+        return literal if by_chance and '"\t"' not in sample else quoted
     if b'\\"' in data and _shapes(_lines(data), escaped):
         return escaped
     if f'"{separator}"' in sample or sample.split("\n")[0].endswith('"'):

@@ -11,7 +11,7 @@ import pyarrow as pa
 from topic_core import limits
 from topic_core.errors import InputError
 from topic_core.files.cells import strings
-from topic_core.files.content import check_limit
+from topic_core.files.content import check_limit, check_unpacked
 from topic_core.files.table import Options
 from topic_core.messages import listed, reason
 
@@ -77,15 +77,17 @@ def _named(names: list[Any], row: Any) -> dict[str, Any]:
 def columns_of(records: Iterable[Any]) -> pa.Table:
     """A column of strings for each key that any record has."""
     columns: dict[str, list[str]] = {}
-    count = 0
+    count = given = 0
     for count, record in enumerate(records, 1):
         for name, cell in _cells(record):
             column = columns.setdefault(name, [])
             if len(column) == count:
                 raise InputError(f"Record {count} has the key {name!r} both nested and flat. Rename one.")
             column.extend([""] * (count - 1 - len(column)) + [cell])
+            given += 1
         check_limit(count, limits.MAX_TEXTS, "rows")
         check_limit(len(columns), limits.MAX_COLUMNS, "columns")
+        check_unpacked(8 * len(columns) * count, 8 * given)  # each new key widens every row
     cells = [strings(column + [""] * (count - len(column))) for column in columns.values()]
     return pa.table(cells, names=strings(list(columns)).to_pylist())
 

@@ -143,10 +143,11 @@ def _columns(rows: Iterator[Sequence[str]], width: int, first: int, options: Opt
     """Convert batch by batch, so that a large file never exists as Python strings all at once."""
     check_limit(width, limits.MAX_COLUMNS, "columns")
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
-    uneven, done = [], 0
+    uneven, done, given = [], 0, 0
     while batch := list(islice(rows, BATCH_ROWS)):
         check_limit(done + len(batch), limits.MAX_TEXTS, "rows")
-        check_unpacked(8 * width * (done + len(batch)))  # one far-off cell widens every row
+        given += sum(map(len, batch)) + len(batch)
+        check_unpacked(8 * width * (done + len(batch)), 8 * given)  # one far-off cell widens every row
         for index, row in [(index, row) for index, row in enumerate(batch) if len(row) != width]:
             if extra := filled(row[width:]):
                 raise InputError(

@@ -35,7 +35,7 @@ def read_workbook(data: bytes, options: Options) -> pa.Table:
     while rows and not rows[-1]:
         rows.pop()
     width = max(map(len, rows), default=0)
-    check_unpacked(8 * width * len(rows))
+    check_unpacked(8 * width * len(rows), len(data))
     return read_grid((row + [""] * (width - len(row)) for row in rows), options)
 
 

@@ -206,6 +206,10 @@ def test_comments_above_a_lone_column(read):
     assert read("# Exported: today\n# Source: CRM\ntext\n" + LINES).texts.tolist() == PROSE
 
 
+def test_a_quoted_cell_may_look_like_two_tabbed_rows(read):
+    assert read('"text"\t"id"\n"a\tb\n"\t"4"\n"c d"\t"5"\n').texts.tolist() == ["a\tb\n", "c d"]
+
+
 def test_quotes_escaped_by_a_backslash(read):
     content = 'id,text\n1,"Said \\"no\\", twice"\n2,Fine\n'
     assert read(content).texts.tolist() == ['Said "no", twice', "Fine"]

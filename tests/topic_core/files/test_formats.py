@@ -41,7 +41,7 @@ WRITERS = {
     "split.json": lambda frame: frame.to_json(orient="split").encode(),
     "lists.json": lambda frame: json.dumps(frame.to_dict("list")).encode(),
     "wrapped.json": lambda frame: json.dumps({"page": 1, "items": frame.to_dict("records")}).encode(),
-    "a.parquet": lambda frame: frame.set_axis([9, 3, 5, 1, 0, 7][: len(frame)]).to_parquet(),
+    "a.parquet": lambda frame: frame.set_axis(([9, 3, 5, 1, 0, 7] * 2)[: len(frame)]).to_parquet(),
     "a.arrow": lambda frame: written(frame.to_feather),
     "a.xlsx": lambda frame: workbook(Data=rows_of(frame)),
 }

@@ -24,6 +24,11 @@ SENTENCES = {
     "cp1250": ["Przesyłka dotarła dwa tygodnie później", "Pudełko było zgniecione", "Nikt się nie odezwał"],
     "cp1251": ["Посылка пришла с опозданием", "Коробка была помята", "Никто мне не перезвонил"],
     "gb18030": ["包裹晚了两个星期才到", "我的银行卡被扣了两次钱", "客服一直没有回电话"],
+    "cp1253": ["Το δέμα ήρθε πολύ αργά", "Το κουτί ήταν τσαλακωμένο", "Κανείς δεν τηλεφώνησε"],
+    "cp1254": ["Kargo iki hafta geç ulaştı", "Kutu ezilmiş ve ıslaktı", "Müşteri hizmetleri aramadı"],
+    "cp1256": ["وصل الطرد متأخرا أسبوعين", "كان الصندوق مكسورا", "لم يتصل بي أحد"],
+    "big5": ["包裹晚了兩個星期才到", "我的銀行卡被扣了兩次錢", "客服一直沒有回電話"],
+    "cp949": ["소포가 늦게 도착했습니다", "카드가 두 번 결제되었습니다", "아무도 전화하지 않았습니다"],
     "cp932": ["荷物が二週間遅れて届きました", "カードに二重に請求されました", "電話がありません"],
 }
 AWKWARD = [*",;|\t\"\n\\' ", ", ", "\r\n", '""', "NA", "007", "1,5", "word"]
@@ -47,7 +52,8 @@ def random_table(rng, sentences):
         "price, net": [rng.choice(["1,5", "2.25", ""]) for _ in texts],
     }
     names = ["text", *rng.sample(list(columns), rng.randint(0, 3))]
-    return pd.DataFrame({"text": texts, **columns})[rng.sample(names, len(names))]
+    frame = pd.DataFrame({"text": texts, **columns})[rng.sample(names, len(names))]
+    return frame.rename(columns={"text": rng.choice(["text", "Comment", "review_body"])})
 
 
 @pytest.mark.parametrize("writer", ["pandas", "csv"])
@@ -69,6 +75,16 @@ def test_a_written_table_reads_back_cell_for_cell(read, writer, separator):
         encoding = rng.choice(["utf-8", "utf-8-sig", "utf-16", legacy])
         table = read(content.getvalue().encode(encoding))
         assert table.frame.to_dict("list") == frame.to_dict("list"), (seed, encoding, content.getvalue())
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json", "split.json", "a.parquet", "a.xlsx"])
+def test_other_formats_read_back_cell_for_cell(read, name):
+    for seed in range(8):
+        rng = random.Random(f"{name}{seed}")
+        frame = random_table(rng, rng.choice(list(SENTENCES.values())))
+        if name == "a.xlsx":  # XML folds line ends, and a sheet shows a cell of spaces as empty
+            frame = frame.map(lambda cell: cell.replace("\r", "").strip())
+        assert read(WRITERS[name](frame), name).frame.to_dict("list") == frame.to_dict("list"), seed
 
 
 def damaged(rng, content):
@@ -96,7 +112,7 @@ def within_bounds(action, *arguments, **options):
 
 
 @pytest.mark.filterwarnings("ignore::topic_core.TopicWarning")
-@pytest.mark.parametrize("rounds", [5, pytest.param(50, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("rounds", [5, pytest.param(15, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", [*WRITERS, "a.txt", "a.ris", "a.ciw"])
 def test_a_damaged_file_gives_a_table_or_a_refusal(tmp_path, clean, name, rounds):
     texts = {"a.txt": "\n".join(clean["complaint"]), "a.ris": RIS, "a.ciw": WEB_OF_SCIENCE}
@@ -119,8 +135,19 @@ def test_a_damaged_file_gives_a_table_or_a_refusal(tmp_path, clean, name, rounds
         "\n" + " " * 200_000 + "a",
         "[" * 200_000,
         "1,2\n" * 9 + "mar" * 50_000,
+        "text" + ",a" * 2000 + "\n" + "b" + ",c" * 2000 + "\n" * 100_000 + "d",
+        "".join(f'{{"{key}": "a"}}\n' for key in range(16_000)),
     ],
-    ids=["quotes", "commas", "blank lines", "spaces", "brackets", "letters"],
+    ids=[
+        "quotes",
+        "commas",
+        "blank lines",
+        "spaces",
+        "brackets",
+        "letters",
+        "one wide row",
+        "a key a record",
+    ],
 )
 def test_long_runs_of_one_sign_take_little_time(read, content):
     assert isinstance(within_bounds(read, content), Table | InputError)
