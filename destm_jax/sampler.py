@@ -115,7 +115,9 @@ class Sampler(Method[Sampled]):
     def preprocessing(self, texts: Texts) -> Preprocessing:
         """A run that resumes reads its texts as it did when it began."""
         rules = stored_rules(self.checkpoint)
-        return Preprocessing() if rules is None else Preprocessing(rules=rules, join_parallel=rules > 1)
+        if rules is None:
+            return Preprocessing()
+        return Preprocessing(rules=rules, join_parallel=rules > 1, multilingual=rules > 1)
 
     def fit(self, source: Source) -> Learnt[Sampled]:
         return next(self._sample(source, [self]))

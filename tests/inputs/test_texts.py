@@ -2,6 +2,7 @@
 
 import tracemalloc
 import unicodedata
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,12 +12,16 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
+from destm_jax import DESTM
 from prosit_jax import ProSiT
 from tests.complaints import THEMES, complaints, hashed
 from topic_core import InputError, TopicWarning, metrics
+from topic_core.encoders.encoder import DEFAULT_ENCODER, Encoder
 from topic_core.files import read_table
 
 EMPTY = ["", " \t\n", None, float("nan")]
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+GERMAN_CLAUSE = "Die {} und das {} ist nicht {}, aber {} {}"
 GERMAN = (
     "paket fahrer lager straße rechnung gebühr karte konto suppe kellner käse löffel "
     "passwort absturz handy fehler"
@@ -202,11 +207,37 @@ def test_one_character_tokens_that_the_user_supplies_are_kept(make, texts):
     assert descriptors(make().fit(tokens, embeddings=hashed(texts))) == set(characters)
 
 
-@pytest.mark.filterwarnings("error::topic_core.TopicWarning")
-def test_the_default_encoder_warns_of_other_languages_before_it_runs(make, texts):
-    german = translated(texts, GERMAN, "Die {} und das {} ist nicht {}, aber {} {}")
-    with pytest.raises(TopicWarning, match=r"language 'de'.*paraphrase-multilingual-MiniLM-L12-v2"):
-        make(encoder=None).fit(german)
+@pytest.fixture
+def encoders_used(monkeypatch):
+    """The names of the pretrained encoders that are asked for vectors. None of them runs."""
+    used = []
+    monkeypatch.setattr(Encoder, "encode", lambda self, texts, *_: used.append(self.source) or hashed(texts))
+    return used
+
+
+def test_other_languages_get_the_multilingual_encoder(make, texts, encoders_used, tmp_path):
+    german = translated(texts, GERMAN, GERMAN_CLAUSE)
+    with pytest.warns(TopicWarning, match=f"language 'de'.*the encoder is '{MULTILINGUAL}'"):
+        model = make(encoder=None).fit(german)
+    model.save(tmp_path)
+    type(model).load(tmp_path).predict(texts[:2])
+    make(encoder=None).fit(texts)
+    assert encoders_used == [MULTILINGUAL, MULTILINGUAL, DEFAULT_ENCODER]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        ProSiT(encoder=DEFAULT_ENCODER),
+        ProSiT(method="paper"),
+        DESTM(checkpoint=Path(__file__).parents[1] / "saved/version-1/checkpoint"),
+    ],
+    ids=["named", "paper", "format-1 checkpoint"],
+)
+def test_the_english_encoder_stays_where_it_was_chosen(model, texts, encoders_used):
+    with pytest.warns(TopicWarning, match=f"language 'de'.*pass encoder='{MULTILINGUAL}'"):
+        model._read(translated(texts, GERMAN, GERMAN_CLAUSE), None)
+    assert encoders_used == [DEFAULT_ENCODER]
 
 
 def test_clone_gives_an_unfitted_twin(model, texts):

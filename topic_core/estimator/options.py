@@ -124,7 +124,7 @@ class Options(TextTransformer):
         wishes = self._method().preprocessing(texts)
         progress.note(f"Running on {describe(mesh)}.")
         reader, corpus, vectors = learn_reader(
-            texts, embeddings, self.encoder, wishes.encoder, self._word_options(wishes), mesh, self.cache
+            texts, embeddings, self.encoder, wishes, self._word_options(wishes), mesh, self.cache
         )
         points = index_points(vectors, filled_rows(texts, vectors), self.neighbours, wishes, mesh, tile)
         return Source(reader, Documents(texts, corpus, *points), vectors)

@@ -32,6 +32,7 @@ class Preprocessing(NamedTuple):
     approximate: bool = True  # search a large corpus approximately
     join_parallel: bool = True  # make one point of vectors that differ only in length or by rounding
     rules: int = WordOptions().rules  # the tokeniser's version
+    multilingual: bool = True  # texts that are not English get the multilingual encoder, unless one is named
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,13 +163,13 @@ def learn_reader(
     texts: Texts,
     embeddings: Any,
     encoder: Any,
-    default: str,
+    wishes: Preprocessing,
     words: WordOptions,
     mesh: Mesh | None,
     cache: Any,
 ) -> tuple[Reader, Corpus, np.ndarray]:
     """The reader, and the texts' tokens and vectors. Supplied vectors are checked before any work."""
-    chosen: Encoder | None = Encoder(default if encoder is None else encoder)
+    chosen: Encoder | None = Encoder(wishes.encoder if encoder is None else encoder)
     vectors = None if embeddings is None else as_vectors(embeddings, len(texts))
     if texts.blank.all():
         raise InputError(
@@ -178,10 +179,7 @@ def learn_reader(
     assert chosen is not None
     if vectors is None:
         if vocabulary.language != "en" and chosen.source == DEFAULT_ENCODER:
-            warn(
-                f"The texts are not English (language {vocabulary.language!r}), but the default encoder is. "
-                f"For better topics pass encoder={_MULTILINGUAL!r} (--encoder)."
-            )
+            chosen = _for_other_language(vocabulary.language, encoder is None and wishes.multilingual)
         chosen.learn(corpus)
         vectors = chosen.encode(texts, corpus, mesh, cache)
     elif encoder is None:
@@ -192,6 +190,18 @@ def learn_reader(
     else:
         chosen.pin_if_on_disk()
     return Reader(vocabulary, chosen, words.tokenizer), corpus, vectors
+
+
+def _for_other_language(language: str, may_switch: bool) -> Encoder:
+    problem = f"The texts are not English (language {language!r})"
+    if may_switch:
+        warn(
+            f"{problem}, so the encoder is {_MULTILINGUAL!r}, a download of 480 MB the first time. "
+            "Pass encoder=... (--encoder) to choose one yourself."
+        )
+        return Encoder(_MULTILINGUAL)
+    warn(f"{problem}, but the encoder is. For better topics pass encoder={_MULTILINGUAL!r} (--encoder).")
+    return Encoder(DEFAULT_ENCODER)
 
 
 def filled_rows(texts: Texts, vectors: np.ndarray) -> np.ndarray:
