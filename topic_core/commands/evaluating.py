@@ -39,7 +39,8 @@ def evaluate(
         if source.is_dir():
             model = program.estimator().load(model_folder(source))
             fit, topics = model._fit, model.top_words(n_words)
-            words = WordOptions(language or fit.options["language"], fit.options["stop_words"])
+            rules = fit.reader.vocabulary.rules
+            words = WordOptions(language or fit.options["language"], fit.options["stop_words"], rules=rules)
             texts, phrases = fit.documents.corpus, fit.reader.vocabulary.phrases
         else:
             topics = [topic[:n_words] for topic in read_word_lists(source)]

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from destm_jax import DESTM
+from prosit_jax import ProSiT
 from tests.complaints import THEMES, complaints
 from topic_core import metrics
 from topic_core.estimator.base import TopicModel
@@ -103,3 +104,13 @@ def test_word_lists_need_a_reference_only_for_counting(run, refusal):
     assert printed(run("prosit evaluate lists.txt --measures diversity")) == {"diversity": 0.75}
     assert "Pass --reference" in refusal("prosit evaluate lists.txt")
     assert "there is none" in refusal("prosit evaluate lists.txt --text-column text")
+
+
+def test_a_reference_is_read_by_the_rules_of_the_model(run):
+    """Format 1 read the tags as words, and so as tokens between the words of a topic."""
+    old = Path(__file__).parents[2] / "saved/version-1/models/prosit-refined"
+    Path("outside.txt").write_text("\n".join(("<td></td>" * 3).join(words) for words in TOPICS))
+    tokens = [" td td td td td td ".join(words).split() for words in TOPICS]
+    expected = metrics.coherence(ProSiT.load(old).top_words(), tokens, "c_npmi")
+    scores = printed(run(f"prosit evaluate {old} --reference outside.txt --measures c_npmi"))
+    assert scores["c_npmi"] == pytest.approx(expected, abs=1e-4)
