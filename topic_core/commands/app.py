@@ -160,7 +160,10 @@ def rename(
     program: Program,
     *,
     saved: Saved,
-    names: Annotated[list[str], _argument('Such as 0=Billing "3=Late parcels". 0= undoes one.', "NAMES")],
+    names: Annotated[
+        list[str] | None, _argument('Such as 0=Billing "3=Late parcels". 0= undoes one.', "[NAMES]")
+    ] = None,
+    names_file: Annotated[Path | None, flag("A table with the columns topic and name.", "FILE")] = None,
     out: Copy = None,
     overwrite: InPlace = False,
     no_cache: NoCache = False,
@@ -168,8 +171,20 @@ def rename(
     """Give topics of a saved model names of your own."""
     from topic_core.commands import editing
 
-    chosen = editing.topic_names(names)
-    editing.edit(program, saved, out, overwrite, no_cache, lambda model: model.set_topic_names(chosen))
+    editing.edit(program, saved, out, overwrite, no_cache, editing.renaming(names or [], names_file))
+
+
+def prompts(
+    program: Program,
+    *,
+    saved: Saved,
+    out: Annotated[Path, flag("A .csv or .jsonl file. Fill in its names, for rename --names-file.", "FILE")],
+    overwrite: Overwrite = False,
+) -> None:
+    """Write a prompt for each topic, from which a language model can name it."""
+    from topic_core.commands import naming
+
+    naming.write_prompts(program, saved, out, overwrite)
 
 
 def run(program: Program, arguments: Sequence[str] | None = None) -> int:
@@ -187,7 +202,7 @@ def run(program: Program, arguments: Sequence[str] | None = None) -> int:
     def options(version: Annotated[bool, version_flag] = False) -> None: ...
 
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    commands: list[Any] = [demo, fit, transform, grid, evaluate, merge, reduce, rename]
+    commands: list[Any] = [demo, fit, transform, grid, evaluate, merge, reduce, rename, prompts]
     # Building every command's flags would be a good part of the time that --help takes.
     for command in [command for command in commands if command.__name__ == words[0]] or commands:
         add_command(app, program, command)

@@ -12,6 +12,7 @@ from topic_core.commands import folder, results
 from topic_core.commands.flags import Program
 from topic_core.commands.inputs import MODEL, model_folder
 from topic_core.commands.kept import kept_input
+from topic_core.commands.naming import read_names
 from topic_core.drafts import locked
 from topic_core.errors import InputError
 from topic_core.estimator.base import TopicModel
@@ -33,6 +34,14 @@ def topic_names(written: list[str]) -> dict[int, str | None]:
             raise InputError(f"Topic {parts[1]} is named twice.")
         names[int(parts[1])] = parts[2].strip() or None
     return names
+
+
+def renaming(written: list[str], file: Path | None) -> Callable[[TopicModel], object]:
+    """The edit that sets the file's names, and then those on the command line."""
+    if not written and file is None:
+        raise InputError("Give names, such as 0=Billing, or a table of them as --names-file.")
+    names = topic_names(written)
+    return lambda model: model.set_topic_names({**(read_names(file, model) if file else {}), **names})
 
 
 def edit(

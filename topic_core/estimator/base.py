@@ -1,6 +1,6 @@
 """The estimator: it holds the options, one method and the fitted model, and passes each call on."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -14,7 +14,7 @@ from topic_core.array_files import check_is_not_mapped, filled_table
 from topic_core.errors import InputError
 from topic_core.estimator.grid import Grid, Scoring, fit_grid
 from topic_core.estimator.options import Options
-from topic_core.model import breakdown, editing, effects, placing, saving, tables
+from topic_core.model import breakdown, editing, effects, naming, placing, saving, tables
 from topic_core.model.documents import Source
 from topic_core.model.fitted import Fitted, assemble
 from topic_core.model.method import Learnt
@@ -263,6 +263,21 @@ class TopicModel(Options):
     def set_topic_names(self, names: Mapping[int, str | None] | Sequence[str | None]) -> Self:
         """Name some topics, `{0: "Billing"}`, or all in order. None restores a topic's own name."""
         return self._hold(editing.rename(self._fit, names))
+
+    def name_topics(self, ask: Callable[[str], str], topics: Iterable[int] | None = None) -> Self:
+        """Name the topics with any function of a prompt, such as a call to a language model.
+
+        A prompt quotes a topic's words and ten of its texts. If `ask` raises, or its answer is blank or not
+        one short line, the topic keeps its name, with a warning.
+
+        Args:
+            ask: A function from a prompt to a name, such as `input`. It is called once for each topic.
+            topics: The topics to name; all by default, whatever names they have.
+
+        Returns:
+            The model.
+        """
+        return self._hold(naming.name_topics(self._fit, ask, topics))
 
     # The report and the plots
 

@@ -20,7 +20,7 @@ from topic_core.commands.hosts import Host
 from topic_core.commands.inputs import Request
 from topic_core.estimator.base import TopicModel
 
-COMMANDS = ["demo", "fit", "transform", "grid", "evaluate", "merge", "reduce", "rename"]
+COMMANDS = ["demo", "fit", "transform", "grid", "evaluate", "merge", "reduce", "rename", "prompts"]
 ROOT = Path(__file__).parents[3]
 
 

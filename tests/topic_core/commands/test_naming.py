@@ -1,0 +1,58 @@
+"""`prompts`, and `rename --names-file`."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from prosit_jax import ProSiT
+
+pytestmark = pytest.mark.parametrize("program", ["prosit"])
+
+
+def names():
+    return pd.read_csv("saved/topics.csv", keep_default_na=False).name.tolist()
+
+
+@pytest.mark.parametrize("file", ["p.csv", "p.jsonl"])
+def test_prompts_go_out_and_names_come_back(run, saved, no_report, file):
+    before, asked, is_csv = names(), [], file.endswith("csv")
+    ProSiT.load("saved/model").name_topics(lambda prompt: asked.append(prompt) or str(len(asked)))
+    run(f"prosit prompts saved --out {file}")
+    table = pd.read_csv(file) if is_csv else pd.read_json(file, lines=True)
+    assert table.prompt.tolist() == asked
+    table = table.assign(name=["Post, parcels", None, "NA", "Unused"])[::-1]
+    table.to_csv(file, sep=";", index=False) if is_csv else table.to_json(file, orient="records", lines=True)
+    assert "Topic 1 keeps its name" in run(f"prosit rename saved 3=App --names-file {file} --overwrite").err
+    assert names() == ["Post, parcels", before[1], "NA", "App"]
+
+
+def test_an_edited_table_of_topics_sets_only_the_names_that_changed(run, saved, no_report):
+    table = pd.read_csv("saved/topics.csv")
+    table.assign(name=["Post", *table.name[1:]]).to_csv("saved/topics.csv", index=False)
+    run("prosit rename saved --names-file saved/topics.csv --overwrite")
+    assert ProSiT.load("saved/model")._fit.topics.names == {0: "Post"}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("topic,name,words\n0,Post,of another model\n", "may have changed"),
+        ("topic,name\n0,Post\n0,Mail\n", "named twice"),
+        ("topic,name\n9,Post\n", "not 9"),
+        ("topic,name\nfirst,Post\n", "must hold numbers"),
+        ("id,name\n0,Post\n", "columns topic and name"),
+        ("topic,label\n0,Post\n", "name"),
+    ],
+)
+def test_a_wrong_file_changes_nothing(refusal, saved, content, message):
+    before = names()
+    Path("names.csv").write_text(content)
+    assert message in refusal("prosit rename saved --names-file names.csv --overwrite")
+    assert names() == before
+
+
+def test_a_command_that_lacks_something_says_what(refusal, saved):
+    assert "--names-file" in refusal("prosit rename saved --overwrite")
+    assert ".csv or .jsonl" in refusal("prosit prompts saved --out p.txt")
+    assert "already exists" in refusal("prosit prompts saved --out in.csv")
