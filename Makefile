@@ -4,8 +4,10 @@ BIN := $(VENV)/bin
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 KERNELS := $(addprefix tests/,topic_core/kernels prosit_jax/test_ladder.py prosit_jax/test_descriptors.py \
 	prosit_jax/test_refined.py destm_jax/test_draws.py devices/test_lowering.py)
+LOWEST ?= build/lowest
+FIT := fit $(LOWEST)/in.csv --date-column date --group-column theme --topics 4 --encoder lsa
 
-.PHONY: demo test test-slow test-kernels lint
+.PHONY: demo test test-slow test-kernels test-lowest lint
 
 demo: $(VENV)/.product
 	$(BIN)/prosit demo
@@ -18,6 +20,19 @@ test-slow: $(VENV)/.dev
 
 test-kernels: $(VENV)/.dev
 	$(PYTEST) -m "not slow" $(KERNELS)
+
+# Every direct dependency at the lowest version that pyproject.toml allows.
+test-lowest: export TOPIC_CACHE_DIR = $(LOWEST)/cache
+test-lowest: export XLA_FLAGS = --xla_backend_optimization_level=0
+test-lowest: $(VENV)/.dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable . "pytest>=8.0" "hypothesis>=6.100"
+	$(LOWEST)/bin/python -c "from tests.complaints import complaints; complaints().to_csv('$(LOWEST)/in.csv', index=False)"
+	$(LOWEST)/bin/prosit $(FIT) --out $(LOWEST)/prosit
+	$(LOWEST)/bin/destm $(FIT) --sweeps 10 --burn-in 5 --out $(LOWEST)/destm
+	$(LOWEST)/bin/prosit transform $(LOWEST)/prosit $(LOWEST)/in.csv --out $(LOWEST)/labels.csv
+	test -s $(LOWEST)/prosit/report.html -a -s $(LOWEST)/destm/report.html
+	$(LOWEST)/bin/pytest -q -m "not slow" $(patsubst %,tests/topic_core/files/test_%.py,formats tool_exports dates datasets)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
