@@ -11,7 +11,10 @@ from topic_core.text.tokens import fold
 
 _MOST_WORDS = 4
 _GAP = regex.compile(r"[\p{L}\p{M}\p{N}' -]{0,12}")  # stop words and numbers, but nothing that ends a clause
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_IN_PIECES = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"  # the tokeniser cuts these anywhere
+_UNSPACED = rf"\p{{Han}}\p{{Hiragana}}\p{{Katakana}}{_IN_PIECES}"
+_BEFORE = regex.compile(rf"(?r)(?<![{_IN_PIECES}])[{_IN_PIECES}]{{0,15}}")  # matched from the end
+_AFTER = regex.compile(rf"[{_IN_PIECES}]{{0,15}}(?![{_IN_PIECES}])")
 _INSIDE_A_WORD = regex.compile(rf"(?V1)[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]{{2}}")
 
 
@@ -38,9 +41,15 @@ class Quoter:
                     break
                 end = latest + len(word)
             else:
-                if len(quote := text[start:end].split()) <= _MOST_WORDS:
+                if len(quote := _whole(text, start, end).split()) <= _MOST_WORDS:
                     return " ".join(quote)
         return None
+
+
+def _whole(text: str, start: int, end: int) -> str:
+    """A stretch that starts or ends within a word of a script like Thai, widened to a space that is near."""
+    before, after = _BEFORE.match(text, 0, start), _AFTER.match(text, end)
+    return text[before.start() if before else start : after.end() if after else end]
 
 
 def _occurrences(text: str, word: str, start: int, stop: int) -> Iterator[int]:

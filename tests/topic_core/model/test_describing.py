@@ -95,6 +95,20 @@ def test_a_name_is_a_phrase_as_the_texts_word_it():
     assert list(described(alarms, places).names) == ["set an alarm", "flights to New York"]
 
 
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("<p>R&amp;D budget</p>", "R&D budget"),
+        ("Das ist eine Gebühr für die Karte", "Gebühr für die Karte"),
+        ("信用卡的手续费", "信用卡的手续费"),
+        ("สั่งอาหารออนไลน์", "สั่งอาหารออนไลน์"),
+        ("ab" * 50 + " checksum", "checksum"),
+    ],
+)
+def test_a_name_is_short_and_whole_in_any_writing(text, name):
+    assert described([f"{text}, {word}" for word in FILLERS], OTHER).names[0] == name
+
+
 def test_a_name_does_not_run_past_a_clause():
     texts = [f"{word}: it was broken. Refund it" for word in FILLERS]
     assert described(texts, OTHER).names[0].lower() in {"broken", "refund"}

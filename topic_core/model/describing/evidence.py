@@ -15,7 +15,7 @@ from topic_core.text.tokens import tokenize
 
 _MOST_REPEATS = 4  # a sentence that more texts share counts as this many texts in all
 _SENTENCE_END = r"[.!?]+(?:\s|$)|[\n|\[\]。！？]|\s[-–—]+\s"
-_BLOCK = 1 << 22  # numbers in a dense block of vectors
+_BLOCK = 1 << 19  # numbers in a dense block of vectors
 
 
 class Evidence(NamedTuple):
@@ -57,7 +57,9 @@ class Members(NamedTuple):
             (weights.data * self.evidence.scales[columns], columns, weights.indptr),
             (weights.shape[0], len(points)),
         )
-        return scaled @ points - np.outer(scaled.sum(1), self.evidence.mean)
+        sums = scaled @ points
+        sums -= np.outer(scaled.sum(1), self.evidence.mean)
+        return sums
 
 
 _known: WeakKeyDictionary[Documents, Evidence] = WeakKeyDictionary()
@@ -110,7 +112,8 @@ def _gather(documents: Documents, language: str) -> Evidence:
 
 
 def _bare(column: pa.Array, noise: str) -> pa.Array:
-    return pc.replace_substring_regex(pc.utf8_lower(column), noise, "")
+    unspaced = pc.replace_substring(pc.utf8_lower(column), " ", "")  # which leaves the slow pattern little
+    return pc.replace_substring_regex(unspaced, noise, "")
 
 
 def _ranks(column: pa.Array) -> np.ndarray:

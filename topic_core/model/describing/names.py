@@ -16,7 +16,8 @@ NO_WORDS = "(no words)"
 # The share of a topic's texts that must hold a word of its name, or else a second phrase joins the first.
 _ENOUGH_FOR_A_WORD, _ENOUGH_FOR_A_PHRASE = 0.7, 0.5
 _MOST_WORDS = 4  # content words in two joined phrases
-_KIN = 4  # letters
+_USUAL = 0.3  # of the texts with "station" must say "radio station", for that to replace "radio & station"
+_KIN = 4  # letters of a word that count as its root when another word holds them
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,9 @@ class Names(Sequence[str]):
 
     def __len__(self) -> int:
         return self.members.n_topics
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._chosen)
 
     def __getitem__(self, topic: Any) -> Any:
         return self._chosen[topic]
@@ -65,20 +69,13 @@ def _proposals(phrases: Phrases, runs: list[Phrase], n_texts: int) -> Iterator[t
     """Names without end, best first, each with its stems."""
     first = next(_best_first(phrases, runs), None)
     if first is not None:
-        is_word = len(first.stems) == 1
-        covered = np.unique(
-            np.concatenate([phrases.holders(run) for run in runs if run.stems <= first.stems])
-        )
-        is_enough = len(covered) >= n_texts * (_ENOUGH_FOR_A_WORD if is_word else _ENOUGH_FOR_A_PHRASE)
-        if is_enough and not is_word:
+        covered = set().union(*(phrases.holders(run) for run in runs if run.stems <= first.stems))
+        if len(covered) >= n_texts * (_ENOUGH_FOR_A_WORD if len(first.stems) == 1 else _ENOUGH_FOR_A_PHRASE):
             yield first.stems, first.text
         for second in _seconds(phrases, runs, first, covered):
-            stems = first.stems | second.stems
-            # "latest news" reads better than "news" or "news & latest".
-            for whole in _best_first(phrases, [run for run in runs if run.stems == stems]):
-                yield stems, whole.text
-            if is_enough:
-                yield first.stems, first.text
+            stems, least = first.stems | second.stems, _USUAL * len(second.starts)
+            wholes = [run for run in runs if run.stems == stems and len(run.starts) >= least]
+            yield from ((stems, whole.text) for whole in _best_first(phrases, wholes))
             yield stems, f"{first.text} & {second.text}"
         yield first.stems, first.text
     plain = NO_WORDS if first is None else first.text
@@ -86,12 +83,12 @@ def _proposals(phrases: Phrases, runs: list[Phrase], n_texts: int) -> Iterator[t
     yield from ((frozenset(), f"{plain} ({number})") for number in count(2))
 
 
-def _seconds(phrases: Phrases, runs: list[Phrase], first: Phrase, covered: np.ndarray) -> Iterator[Phrase]:
+def _seconds(phrases: Phrases, runs: list[Phrase], first: Phrase, covered: set[int]) -> Iterator[Phrase]:
     """What could join `first`, best first: short phrases, above all from texts that it does not cover."""
     others = []
     for run in runs:
         if not run.stems & first.stems and len(run.stems | first.stems) <= _MOST_WORDS:
-            uncovered = 1.05 - np.isin(phrases.holders(run), covered).mean()
+            uncovered = 1.05 - len(covered.intersection(phrases.holders(run))) / len(run.starts)
             others.append(run._replace(score=run.score * (uncovered / len(run.stems)) ** 0.25))
     for other in _best_first(phrases, sorted(others, key=lambda run: -run.score)):
         if not _are_akin(first.text, other.text):

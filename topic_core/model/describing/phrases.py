@@ -12,6 +12,7 @@ from topic_core.text.quoting import Quoter
 
 _TOP_WORDS = 20  # of a topic, from which phrases are built
 _LONGEST = 3  # content words in a phrase
+_LONGEST_WORD = 40  # characters; a longer one, such as a key or a hash, names nothing
 _PER_LENGTH = 6  # runs of each length that a topic keeps
 _EXAMPLES = 12  # texts in which a run is looked up
 _SUPPORT = 0.2  # a run's score: its words' squared scores, times its share of the texts to this power
@@ -44,6 +45,8 @@ class Phrases:
         places, sizes = place_of[topics, stems] - 1, members.sizes
 
         starts = np.flatnonzero(places >= 0)
+        if not len(starts):
+            return found
         weights, keys = members.evidence.weights[members.rows[owners[starts]], stems[starts]], topics[starts]
         for length in range(1, _LONGEST + 1):
             ends = np.minimum(starts + length - 1, len(owners) - 1)
@@ -70,7 +73,9 @@ class Phrases:
         """The scores of each topic's top words by place, and (topics, stems) places that count from 1."""
         scores, ranking = self._descriptors
         places = places_within(ranking.owners)
-        top = places < _TOP_WORDS
+        top = np.flatnonzero(places < _TOP_WORDS)
+        spellings = (ranking.words[word] for word in ranking.tokens[top].tolist())
+        top = top[[0 < len(word.strip()) <= _LONGEST_WORD for word in spellings]]
         topics, words, places = ranking.owners[top], ranking.tokens[top], places[top]
         values = np.zeros((len(ranking), _TOP_WORDS))
         values[topics, places] = scores[topics, words] ** 2 + 1e-3 / (1 + places)  # which orders equal scores
@@ -94,6 +99,6 @@ class Phrases:
         text = max(quote for quote in quotes if quote.lower() == wording)  # with the fewest capitals
         return run._replace(score=run.score * (len(quotes) / len(starts)) ** _SUPPORT, text=text)
 
-    def holders(self, run: Phrase) -> np.ndarray:
+    def holders(self, run: Phrase) -> list[int]:
         """The members that hold the run."""
-        return self._owners[run.starts]
+        return self._owners[run.starts].tolist()

@@ -75,12 +75,16 @@ def _commonest_forms(
 
 
 def _most_typical(members: Members, centres: np.ndarray, beta: float) -> np.ndarray:
-    each = sparse.eye_array(len(members.rows), dtype=np.float32, format="csr")
-    cosines = [
-        (members.centred_sums(each[block]) * centres[members.topics[block]]).sum(1)
-        for block in blocks(len(members.rows), centres.shape[1])
+    points, evidence = members.documents.index.points, members.evidence
+    point_of_member, topics = members.documents.point_of_row[members.rows], members.topics
+    products = [
+        np.einsum("ij,ij->i", points[point_of_member[block]], centres[topics[block]])
+        for block in blocks(len(topics), centres.shape[1])
     ]
-    order = np.lexsort((-np.concatenate(cosines), members.topics))
+    cosines = (np.concatenate(products) - (centres @ evidence.mean)[topics]) * evidence.scales[
+        point_of_member
+    ]
+    order = np.lexsort((-cosines.round(5), topics))
     chosen = np.zeros(len(order), bool)
     chosen[order] = places_within(members.topics) < beta * np.bincount(members.topics)[members.topics]
     return chosen
