@@ -105,7 +105,15 @@ def fit_writers(model: TopicModel, given: Input) -> Writers:
     def report(path: Path) -> None:
         period = given.breakdown.period
         with progress.bar("Report"):
-            model.save_report(path, dates=given.dates, groups=given.groups, period=period, title=given.title)
+            model.save_report(
+                path,
+                dates=given.dates,
+                groups=given.groups,
+                period=period,
+                title=given.title,
+                values=given.values,
+                covariates=given.covariates,
+            )
 
     tables = table_writers(model, given, Labelled.of(model))
     return tables | {"report.html": report, INPUT: partial(keep_input, given)}

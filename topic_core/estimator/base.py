@@ -290,6 +290,8 @@ class TopicModel(Options):
         date_format: str | None = None,
         period: str | None = None,
         title: str | None = None,
+        values: Any = None,
+        covariates: Any = None,
     ) -> None:
         """Write one HTML file that works offline. It holds the fitted texts, or as many as fit in 15 MB.
 
@@ -298,8 +300,10 @@ class TopicModel(Options):
                 `topics_over_time`.
             groups: One for each fitted row, such as a category or a region.
             title: The page's heading.
+            values: As in `topic_means`. The report then orders the topics and their texts by them.
+            covariates: As in `topic_effects`.
         """
-        figures.save_report(self._fit, path, dates, groups, date_format, period, title)
+        figures.save_report(self._fit, path, dates, groups, date_format, period, title, values, covariates)
 
     def plot_topics(self) -> "Figure":
         """Each topic's share of the documents, and its words."""

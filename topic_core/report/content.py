@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from topic_core.model.tables import representative_rows
+from topic_core.report.estimates import Means
 from topic_core.report.groups import Groups
 from topic_core.report.overview import Overview, colour
 from topic_core.report.texts import cut
@@ -35,6 +36,14 @@ def of_topics(overview: Overview) -> list[dict[str, Any]]:
         }
         for topic in range(overview.n_topics)
     ]
+
+
+def of_means(means: Means) -> dict[str, Any]:
+    written = [
+        None if np.isnan(row.Mean) else f"{means.written(row.Mean)} ({means.interval(row)})"
+        for row in means.table.itertuples()
+    ]
+    return {"name": means.name, "overall": means.written(means.overall), "byTopic": written}
 
 
 def of_trends(trends: Trends) -> dict[str, Any]:

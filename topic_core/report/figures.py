@@ -10,6 +10,7 @@ from topic_core.drafts import replacing
 from topic_core.errors import InputError
 from topic_core.model.effects import topic_effects, topic_means
 from topic_core.model.fitted import Fitted
+from topic_core.report.estimates import Means
 from topic_core.report.files import target
 from topic_core.report.groups import Groups
 from topic_core.report.overview import Overview
@@ -32,6 +33,8 @@ def save_report(
     date_format: str | None,
     period: str | None,
     title: str | None,
+    values: Any,
+    covariates: Any,
 ) -> None:
     overview, path = Overview(fitted), target(path)
     if dates is None and (period, date_format) != (None, None):
@@ -40,7 +43,9 @@ def save_report(
         raise InputError(f"The title must be a string, not {title!r}.")
     trends = None if dates is None else Trends(overview, dates, period, date_format)
     grouped = None if groups is None else Groups(overview, groups)
-    content = report_page(overview, trends, grouped, title or "Topic report")
+    mean_values = None if values is None else Means(overview, values)
+    regressed = None if covariates is None else topic_effects(fitted, covariates)
+    content = report_page(overview, trends, grouped, mean_values, regressed, title or "Topic report")
     with replacing(path) as file:
         file.write(content)
 

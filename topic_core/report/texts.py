@@ -7,12 +7,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from topic_core.messages import counted
+from topic_core.report.estimates import Means
 from topic_core.report.files import packed
 from topic_core.report.groups import Groups
 from topic_core.report.overview import Overview
 from topic_core.report.trends import Trends
 
-_LENGTHS = (5000, 1000, 300)  # texts are shortened this far before any is left out
+_LENGTHS = (100_000, 5000, 1000, 300)  # texts are shortened this far before any is left out
 _TRIAL = 2000
 
 
@@ -28,7 +29,9 @@ def cut(texts: pa.Array, length: int) -> tuple[list[str], int]:
     return [start + "…" * more for start, more in zip(starts, long, strict=True)], sum(long)
 
 
-def searchable(overview: Overview, trends: Trends | None, groups: Groups | None, budget: int) -> Searchable:
+def searchable(
+    overview: Overview, trends: Trends | None, groups: Groups | None, means: Means | None, budget: int
+) -> Searchable:
     """Pack texts in about `budget` bytes, by topic and with the most typical first."""
     fit, total = overview.fit, overview.n_documents
 
@@ -42,6 +45,8 @@ def searchable(overview: Overview, trends: Trends | None, groups: Groups | None,
             columns["day"] = np.ma.array(days.astype(np.int64), mask=np.isnat(days)).tolist()  # None if blank
         if groups is not None:
             columns["groups"] = groups.of_rows(rows)
+        if means is not None:
+            columns["value"] = np.ma.masked_invalid(means.values.to_numpy()[rows]).tolist()
         note = f"Search covers all {counted(total, 'document')}."
         if size < total:
             note = (

@@ -39,7 +39,7 @@ def visit(browser):
     def open_file(path, width=1300):
         page = browser.new_page(viewport={"width": width, "height": 900})
         page.set_default_timeout(60_000)
-        page.faults = faults = []
+        page.home, page.faults = path.as_uri(), (faults := [])
         own = (path.as_uri(), "data:", "blob:")
         page.on("console", lambda line: line.type in ("error", "warning") and faults.append(line.text))
         page.on("pageerror", lambda error: faults.append(str(error)))
@@ -50,3 +50,29 @@ def visit(browser):
         return page
 
     return open_file
+
+
+@pytest.fixture(scope="package")
+def report_file(survey, tmp_path_factory):
+    path, columns = (
+        tmp_path_factory.mktemp("report") / "report.html",
+        {"dates": survey.dates, "groups": survey.groups},
+    )
+    survey.model.save_report(
+        path, **columns, values=survey.ratings, covariates=survey.covariates, title=planted.MARKUP
+    )
+    return path
+
+
+@pytest.fixture(scope="module")
+def opened(visit, report_file):
+    return visit(report_file)
+
+
+@pytest.fixture
+def page(opened):
+    """The survey's report, at its start. A module's tests share one, since opening it takes seconds."""
+    opened.evaluate("address.go({ ...NO_SEARCH, topic: '' })")
+    yield opened
+    assert opened.faults == []
+    assert opened.evaluate("window.ran") is None

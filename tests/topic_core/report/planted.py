@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 
 from topic_core.errors import TopicWarning
 from topic_core.estimator.base import TopicModel
@@ -79,6 +80,8 @@ class Survey:
     dates: list
     groups: list
     model: Planted
+    ratings: pd.Series
+    covariates: dict
 
 
 def survey():
@@ -86,6 +89,7 @@ def survey():
     labels = np.repeat([0, 1, 2, 3, 0, 0], [100, 80, 60, 40, 5, 3])
     texts = [" ".join([THEMES[topic][0], *rng.choice(THEMES[topic], 3)]) for topic in labels]
     texts[:3] = [f"parcel {MARKUP}", "The CAFÉ lost my parcel", "a chocolate parcel (c++)"]
+    texts[3:5] = ["parcel didn't come", "parcel didn’t come"]
     texts[180:240] = [f"{text} {TAG}" for text in texts[180:240]]
     texts[240], texts[-3:] = "我的快递丢了", ["", None, " "]
     months = np.arange(len(labels)) % 6
@@ -95,4 +99,8 @@ def survey():
     groups[4] = None
     confidence = np.where(np.arange(len(labels)) < 280, 0.9, 0.4)
     model = plant(texts, labels, confidence=confidence, min_confidence=0.5)
-    return Survey(texts, model.labels_, dates, groups, model.set_topic_names({1: MARKUP}))
+    ratings = pd.Series(1 + rng.binomial(4, np.array([0.6, 0.3, 0.8, 0.6])[labels]), name=TAG)
+    covariates = {"noise": rng.normal(size=len(labels)), TAG: np.where(ratings > 2, "<a>", "<b>")}
+    return Survey(
+        texts, model.labels_, dates, groups, model.set_topic_names({1: MARKUP}), ratings, covariates
+    )

@@ -8,22 +8,8 @@ from tests.topic_core.report.planted import MARKUP, TAG, THEMES, plant, vectors_
 from topic_core.report import write_figure
 from topic_core.report.plots.grid import grid_scores
 
-PLOTS = {"map", "sizes", "hierarchy", "diagnostics"}
+PLOTS = {"map", "sizes", "diagnostics"}
 CENTRE = "#plot-map .tracecentres .point"
-
-
-@pytest.fixture(scope="module")
-def opened(survey, visit, tmp_path_factory):
-    path = tmp_path_factory.mktemp("report") / "report.html"
-    survey.model.save_report(path, dates=survey.dates, groups=survey.groups, title=MARKUP)
-    return visit(path)
-
-
-@pytest.fixture
-def page(opened):
-    yield opened
-    assert opened.faults == []
-    assert opened.evaluate("window.ran") is None
 
 
 def drawn(page):
@@ -31,20 +17,15 @@ def drawn(page):
 
 
 def search(page, query, topic="", group=""):
-    page.evaluate(
-        """([query, topic, group]) => {
-            [byId("query-topic").value, byId("query-group").value] = [topic, group];
-            byId("found").textContent = "";
-        }""",
-        [query, topic, group],
-    )
+    page.evaluate("changes => address.go(changes)", {"q": "", "in": topic, "group": group})
     page.fill("#query", query)
+    page.press("#query", "Enter")
     page.wait_for_selector("#found:not(:empty)")
     return page.locator("#results li > p").all_text_contents()
 
 
 def test_every_section_is_drawn_offline(page, survey):
-    assert drawn(page) == PLOTS | {"time", "groups"}
+    assert drawn(page) == PLOTS | {"time"}
     assert page.locator("#plot-map .point").count() == 285 + 4
     assert page.locator(".facts li").all_text_contents() == [
         "4 topics in 285 documents",
@@ -93,6 +74,17 @@ def test_search(page, survey):
     assert len(search(page, "parcel", topic="-1")) == 5
 
 
+def test_search_takes_every_apostrophe_alike_and_finds_one_word_or_another(page):
+    both = ["parcel didn't come", "parcel didn’t come"]
+    assert sorted(search(page, "didn't")) == sorted(search(page, "DIDN’T")) == both
+    assert sorted(page.locator("#results mark").all_text_contents()) == ["didn't", "didn’t"]
+    either = ["The CAFÉ lost my parcel", "a chocolate parcel (c++)"]
+    for query in ("cafe OR chocolate", "cafe|chocolate", 'parcel "lost my" or choc OR', "| cafe OR OR choc"):
+        assert sorted(search(page, query)) == either
+    assert search(page, "cafe OR chocolate lost") == either[:1]
+    assert search(page, 'cafe "or" chocolate') == []
+
+
 def test_the_topic_filter_and_the_group_menu(page):
     page.fill("#topic-filter", "refu")
     assert page.locator("#topic-list .topic:visible b").all_text_contents() == ["1"]
@@ -107,9 +99,9 @@ def test_markup_is_shown_as_text(page):
     assert page.title() == page.text_content("h1") == MARKUP
     assert page.text_content("#topic-list [data-topic='1'] span") == MARKUP
     assert search(page, "onerror") == [f"parcel {MARKUP}"]
-    assert TAG in page.text_content("dl") and TAG in page.locator("#plot-groups .xtick").all_text_contents()
-    for name in ("map", "sizes", "hierarchy", "time", "groups"):
-        assert "1 </script><script>" in page.text_content(f"#plot-{name}")
+    assert TAG in page.text_content("dl") and TAG in page.text_content("#group-table thead")
+    for name in ("plot-map", "plot-sizes", "plot-time", "tree", "group-table", "means"):
+        assert "</script><script>" in page.text_content(f"#{name}")
     hover = """() => {
         const plot = byId("plot-map");
         const curveNumber = plot.data.findIndex((trace) => trace.uid === "topic0");
@@ -122,19 +114,12 @@ def test_markup_is_shown_as_text(page):
     assert page.locator("main img, main script").count() == 0
 
 
-def test_a_phone_needs_no_sideways_scrolling(page):
-    page.set_viewport_size({"width": 360, "height": 740})
-    page.wait_for_function("() => document.documentElement.scrollWidth <= 360")
-    page.wait_for_function("() => document.querySelector('#plot-map svg').clientWidth < 360")
-    page.set_viewport_size({"width": 1300, "height": 900})
-
-
 @pytest.mark.slow
 def test_two_texts_in_one_topic(visit, tmp_path):
     model = plant(["late parcel", "lost parcel"], [0, 0])
     model.save_report(tmp_path / "report.html", dates=["2024-01-15"] * 2, groups=[1, 1])
     page = visit(tmp_path / "report.html")
-    assert drawn(page) == PLOTS | {"time", "groups"}
+    assert drawn(page) == PLOTS | {"time"}
     assert search(page, "lost") == ["lost parcel"]
     assert "nothing to compare" in page.text_content("#trends")
     assert page.faults == []

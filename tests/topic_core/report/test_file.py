@@ -44,10 +44,8 @@ def test_it_holds_each_text_and_the_figures_of_the_plot_methods(survey, path):
     figures = {
         "map": model.plot_documents(),
         "sizes": model.plot_topics(),
-        "hierarchy": model.plot_hierarchy(),
         "diagnostics": model.plot_diagnostics(),
         "time": model.plot_over_time(survey.dates),
-        "groups": model.plot_per_group(survey.groups),
     }
     assert content["figures"] == {
         name: json.loads(figure.to_json(remove_uids=False)) for name, figure in figures.items()
@@ -123,6 +121,8 @@ def test_a_failed_write_leaves_the_earlier_report(survey, path, monkeypatch):
         ({"groups": "region"}, "not the name of their column"),
         ({"groups": pd.DataFrame({"a": range(288), "b": 0})}, "one column"),
         ({"groups": [1, 2]}, "2 groups for 288 fitted rows"),
+        ({"values": ["good"] * 288}, "finite numbers"),
+        ({"covariates": {"year": [2024] * 288}}, "does not vary"),
         ({"title": 7}, "must be a string"),
     ],
 )

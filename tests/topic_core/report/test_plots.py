@@ -51,7 +51,10 @@ def test_the_map_does_not_depend_on_the_order_of_the_rows():
     labels, order = np.repeat([0, 1, 2], [30, 20, 10]), np.random.default_rng(0).permutation(60)
     texts, vectors = np.array([f"t{row}" for row in range(60)]), vectors_near(np.eye(3, WIDTH), labels)
     first = plant(texts, labels, vectors=vectors).plot_documents()
-    assert first == plant(texts[order], labels[order], vectors=vectors[order]).plot_documents()
+    second = plant(texts[order], labels[order], vectors=vectors[order]).plot_documents()
+    for trace in second.data[:-1]:
+        trace.ids = [str(order[int(row)]) for row in trace.ids]
+    assert first == second
 
 
 def test_trends_and_groups(survey):

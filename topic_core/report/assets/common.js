@@ -13,7 +13,13 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-/** The same button as `_topic` in _page.py. */
+/** Move the keyboard to something that is no control, such as a heading. */
+function focusOn(target) {
+  if (target.tabIndex < 0) target.tabIndex = -1;
+  target.focus({ preventScroll: true });
+}
+
+/** The same button as `topic_button` in markup.py. */
 function topicButton(topics, id, value = "") {
   const name = element("span", { dir: "auto" }, topics[id].name);
   const button = element(
@@ -28,7 +34,7 @@ function topicButton(topics, id, value = "") {
   return button;
 }
 
-/** Undo `packed` in _files.py. */
+/** Undo `packed` in files.py. */
 async function unpack(name) {
   const binary = atob(byId(`packed-${name}`).textContent);
   const bytes = new Uint8Array(binary.length);

@@ -44,13 +44,41 @@ function groupsOf(groups, id) {
   return [element("h3", {}, "Groups with most of it"), ...groups.byTopic[id].map(line)];
 }
 
-function showTopic({ topics, trends, groups }, id, search) {
+function meanOf(means, id) {
+  if (!means?.byTopic[id]) return [];
+  return [
+    element("h3", { dir: "auto" }, `Mean ${means.name}: ${means.byTopic[id]}`),
+    element(
+      "p",
+      { className: "note read" },
+      `All documents: ${means.overall}. `,
+      element(
+        "span",
+        { className: "unprinted" },
+        "Read ",
+        link({ in: id, order: "low" }, "lowest"),
+        " ",
+        link({ in: id, order: "high" }, "highest"),
+      ),
+    ),
+  ];
+}
+
+function subtopicsOf({ subtopics }, id) {
+  if (!subtopics?.length) return [];
+  const line = ({ id: sub, name, count }) =>
+    pair(Object.assign(link({ in: id, sub }, name), { dir: "auto" }), number(count));
+  return [element("h3", {}, "Subtopics"), element("div", { id: "subtopics" }, ...subtopics.map(line))];
+}
+
+function showTopic({ topics, trends, groups, means }, id) {
+  const search = (changes) => address.follow(`#${new URLSearchParams(changes)}`);
   const topic = topics[id];
   const panel = byId("detail");
   const word = (text) =>
     element(
       "button",
-      { dir: "auto", title: "Search this topic for it", onclick: () => search({ query: text, topic: id }) },
+      { dir: "auto", title: "Search this topic for it", onclick: () => search({ q: text, in: id }) },
       text,
     );
   panel.style.setProperty("--colour", topic.colour);
@@ -62,6 +90,8 @@ function showTopic({ topics, trends, groups }, id, search) {
     ),
     element("h2", { dir: "auto" }, topic.name),
     element("div", { className: "chips" }, ...topic.words.map(word)),
+    ...meanOf(means, id),
+    ...subtopicsOf(topic, id),
     element("h3", {}, "Typical documents"),
     element(
       "ul",
@@ -70,13 +100,14 @@ function showTopic({ topics, trends, groups }, id, search) {
     ),
     element(
       "button",
-      { className: "link", id: "read-topic", onclick: () => search({ topic: id }) },
+      { className: "link", id: "read-topic", onclick: () => search({ in: id }) },
       "Read more of this topic",
     ),
     ...trendOf(trends, id),
     ...groupsOf(groups, id),
     ...(topic.near.length ? [element("h3", {}, "Similar topics")] : []),
     ...topic.near.map((other) => topicButton(topics, other, percent(topics[other].share))),
+    element("button", { className: "action", id: "to-list" }, "Back to the list (Esc)"),
   );
   panel.scrollTop = 0;
 }
@@ -86,7 +117,7 @@ function groupOptions(groups) {
   return options.sort((a, b) => a.text.localeCompare(b.text, undefined, { numeric: true }));
 }
 
-function setUpGroups({ topics, groups }, search) {
+function setUpGroups({ topics, groups }) {
   const menu = byId("group");
   menu.append(...groupOptions(groups));
   menu.value = 0;
@@ -96,5 +127,5 @@ function setUpGroups({ topics, groups }, search) {
     byId("group-topics").replaceChildren(...groups.byGroup[menu.value].map(line));
   };
   menu.onchange();
-  byId("read-group").onclick = () => search({ group: menu.value });
+  byId("read-group").onclick = () => address.follow(`#group=${menu.value}`);
 }

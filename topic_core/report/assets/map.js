@@ -1,9 +1,31 @@
-const MOST_NAMES = 40; // as in plots/_map.py
+const MOST_NAMES = 40; // as in plots/map.py
+
+/** A dot opens its document. A centre, a name or the rest of a disc opens its topic. */
+function setUpClicks(plot) {
+  let isTaken = false; // plotly reports a click on a mark before the browser does
+  function open(changes) {
+    isTaken = true;
+    address.go(changes);
+  }
+  plot.addEventListener("pointerdown", () => (isTaken = false), true);
+  plot.on("plotly_click", ({ points: [{ id, customdata }] }) =>
+    open(id ? { row: id } : { topic: customdata }),
+  );
+  plot.on("plotly_clickannotation", ({ index }) => open({ topic: index }));
+  plot.addEventListener("click", ({ target, clientX, clientY }) => {
+    if (isTaken || !target.closest(".nsewdrag")) return;
+    const disc = [...plot.querySelectorAll(".shapelayer path")].find((shape) => {
+      const { x, y, width } = shape.getBoundingClientRect();
+      return Math.hypot(clientX - x - width / 2, clientY - y - width / 2) <= width / 2;
+    });
+    if (disc) open({ topic: disc.dataset.index });
+  });
+}
 
 /** Draw the map, and return a function that highlights a topic, or none for null. */
 async function setUpMap(figure, topics) {
   const plot = byId("plot-map");
-  const names = figure.layout.annotations.map((name) => ({ ...name, visible: false }));
+  const names = figure.layout.annotations.map((name) => ({ ...name, visible: false, captureevents: true }));
   const fading = document.head.appendChild(element("style", {}));
   const ruler = element("canvas", {}).getContext("2d");
   ruler.font = `11px ${getComputedStyle(document.body).fontFamily}`;
@@ -50,14 +72,17 @@ async function setUpMap(figure, topics) {
     ...figure.layout,
     height: undefined,
     annotations: names,
+    hoverdistance: TOUCH ? 8 : 2, // any more, and there would be no disc left between the dots
     dragmode: TOUCH ? false : "zoom",
   };
   if (plot.clientWidth < 450) for (const trace of figure.data) trace.marker.size *= 0.7;
   await draw(plot, { data: figure.data, layout }, ["zoom2d", "pan2d", "zoomIn2d", "resetScale2d"]);
   await placeNames();
   plot.on("plotly_relayout", placeNames);
+  setUpClicks(plot);
 
   return (id) => {
+    if (id === chosen) return;
     chosen = id;
     // A style rule fades thousands of dots at once, where a restyle would draw each of them again.
     const others = `#plot-map .scatterlayer .trace:not(.tracetopic${id}, .tracecentres)`;

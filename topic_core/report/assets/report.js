@@ -1,11 +1,39 @@
-function setUpFilter(topics, buttons) {
+const PRINTED_WIDTH = 640; // pixels, which A4 and Letter both have
+
+/** The list is one stop for Tab, and arrows move within it. Return a function that marks the current topic. */
+function setUpList(topics) {
+  const list = byId("topic-list");
+  const buttons = [...list.children];
   const described = topics.map((topic, id) => fold([id, topic.name, ...topic.words].join(" ")));
+  const visible = () => buttons.filter((button) => !button.hidden);
+  const stopAt = (stop) => buttons.forEach((button) => (button.tabIndex = button === stop ? 0 : -1));
   byId("topic-filter").oninput = ({ target }) => {
     const patterns = patternsOf(target.value);
     buttons.forEach(
       (button, id) => (button.hidden = !patterns.every((pattern) => pattern.test(described[id]))),
     );
-    byId("no-topics").hidden = buttons.some((button) => !button.hidden);
+    byId("no-topics").hidden = visible().length > 0;
+    stopAt(visible()[0]);
+  };
+  list.onkeydown = (event) => {
+    const shown = visible();
+    const at = shown.indexOf(event.target);
+    const next = { ArrowDown: at + 1, ArrowUp: at - 1, Home: 0, End: shown.length - 1 }[event.key];
+    if (!shown[next]) return;
+    event.preventDefault();
+    stopAt(shown[next]);
+    shown[next].focus();
+  };
+  const returnToList = () => buttons.find((button) => button.tabIndex === 0)?.focus();
+  byId("detail").addEventListener("keydown", ({ key }) => key === "Escape" && returnToList());
+  byId("detail").addEventListener("click", ({ target }) => target.id === "to-list" && returnToList());
+
+  return (id) => {
+    buttons.forEach((button, other) => button.setAttribute("aria-current", other === id));
+    if (!buttons[id].hidden) stopAt(buttons[id]);
+    const [row, frame] = [buttons[id].getBoundingClientRect(), list.getBoundingClientRect()];
+    if (row.top < frame.top || row.bottom > frame.bottom)
+      list.scrollTop += row.top - frame.top - frame.height / 2;
   };
 }
 
@@ -15,50 +43,68 @@ function narrow(layout) {
   for (const axis of Object.values(layout)) if (axis.type === "date") axis.nticks = 3;
 }
 
-run(async () => {
-  const content = await unpack("content");
-  const { topics, figures } = content;
-  const list = byId("topic-list");
-  const buttons = [...list.children];
-  const search = setUpSearch(content);
-
-  function show(id) {
-    showTopic(content, id, search);
-    buttons.forEach((button, other) => button.setAttribute("aria-current", other === id));
-    const [row, frame] = [buttons[id].getBoundingClientRect(), list.getBoundingClientRect()];
-    if (row.top < frame.top || row.bottom > frame.bottom)
-      list.scrollTop += row.top - frame.top - frame.height / 2;
-  }
-
-  show(0);
-  setUpFilter(topics, buttons);
-  if (content.groups) setUpGroups(content, search);
-  const highlight = await setUpMap(figures.map, topics);
-
-  function choose(id, reveal = true) {
-    show(id);
-    highlight(id);
-    const { top } = byId("detail").getBoundingClientRect();
-    if (reveal && (top < 0 || top > innerHeight - 160)) byId("detail").scrollIntoView();
-  }
-
-  byId("whole-map").onclick = () => highlight(null);
-  document.addEventListener("click", ({ target }) => {
-    const button = target.closest("[data-topic]");
-    if (button) choose(+button.dataset.topic);
-  });
+async function drawFigures(figures) {
   for (const [name, figure] of Object.entries(figures)) {
     const plot = byId(`plot-${name}`);
-    if (name !== "map") {
-      await new Promise((resume) => setTimeout(resume)); // let the browser paint and answer between figures
-      if (name === "time" && plot.clientWidth < 640) narrow(figure.layout);
-      await draw(plot, figure);
-    }
+    await new Promise((resume) => setTimeout(resume)); // let the browser paint and answer between figures
+    if (name === "time" && plot.clientWidth < 640) narrow(figure.layout);
+    await draw(plot, figure);
     // A tap is also how a finger reads a hover, so it must not carry the page away.
-    const reveal = name !== "map" && !TOUCH;
     plot.on(
       "plotly_click",
-      ({ points }) => points[0].customdata >= 0 && choose(points[0].customdata, reveal),
+      ({ points: [{ customdata: topic }] }) => topic >= 0 && address.go({ topic }, { stay: TOUCH }),
     );
   }
+}
+
+/** A browser prints before plotly could draw again, so the style shrinks each figure as it stands. */
+function measureForPrint() {
+  for (const plot of document.querySelectorAll(".js-plotly-plot")) {
+    const { width, height } = plot.querySelector(".main-svg").getBoundingClientRect();
+    const scale = Math.min(1, PRINTED_WIDTH / width);
+    plot.style.setProperty("--scale", scale);
+    plot.style.setProperty("--height", `${scale * height}px`);
+  }
+}
+
+run(async () => {
+  const content = await unpack("content");
+  const { map, ...figures } = content.figures;
+  const [markCurrent, showSearch, showDocument] = [
+    setUpList(content.topics),
+    setUpSearch(content),
+    setUpDocument(content),
+  ];
+  let current;
+  function choose(id) {
+    if (id === current) return;
+    showTopic(content, (current = id));
+    markCurrent(id);
+  }
+
+  // With the figures' space kept free, drawing them does not move the place that an address names.
+  for (const [name, { layout }] of Object.entries(figures))
+    byId(`plot-${name}`).style.minHeight = `${layout.height}px`;
+  choose(0);
+  if (content.groups) setUpGroups(content);
+  const highlight = await setUpMap(map, content.topics);
+  byId("whole-map").onclick = () => {
+    highlight(null);
+    focusOn(byId("map-title")); // the button has gone
+  };
+  document.addEventListener("click", (event) => {
+    const [button, anchor] = ["[data-topic]", "a[href^='#']"].map((kind) => event.target.closest(kind));
+    if (button) address.go({ topic: button.dataset.topic });
+    if (!anchor || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    address.follow(anchor.hash);
+  });
+  addEventListener("beforeprint", measureForPrint);
+  await address.start(async (place) => {
+    const id = indexIn(place, "topic", content.topics.length);
+    choose(id ?? 0);
+    highlight(id);
+    await Promise.all([showSearch(place), showDocument(place)]);
+  });
+  await drawFigures(figures);
 });

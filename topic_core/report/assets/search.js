@@ -1,137 +1,141 @@
-// Search of the packed texts, which are unpacked on first use.
+// The search: its controls write to the address, and its results follow from that.
 
 const PAGE = 20;
-const SPACED = "[\\p{sc=Latin}\\p{sc=Greek}\\p{sc=Cyrillic}\\d]";
+const CONTROLS = {
+  q: "query",
+  in: "query-topic",
+  sub: "query-subtopic",
+  group: "query-group",
+  order: "query-order",
+};
 
-/** Without case or accents. A final sigma is the only letter whose small form depends on its place. */
-const fold = (text) =>
-  text
-    .normalize("NFKD")
-    .toLowerCase()
-    .replace(/[\u0300-\u036f]/g, "")
-    .replaceAll("ς", "σ");
+/** The matching documents. Where a topic is asked for, a text that was cut stands for its passages on it. */
+function findHits(texts, patterns, asked) {
+  const hits = [];
+  for (const i of texts.order) {
+    if (asked.group && !texts.groups[i].includes(+asked.group)) continue;
+    if (asked.sub && texts.subtopic[i] !== +asked.sub) continue;
+    let [text, folded, topic] = [texts.text[i], texts.folded[i], texts.topic[i]];
+    if (asked.in && texts.passages?.[i]) {
+      if (!texts.passages[i].some((passage) => passage[2] === +asked.in)) continue;
+      const own = runsOf(texts, i).runs.filter((run) => run.topic === +asked.in && run.text);
+      text = own.map((run) => run.text).join(" […] ") || "[…]";
+      [folded, topic] = [fold(text), +asked.in];
+    }
+    if (asked.in && topic !== +asked.in) continue;
+    if (patterns.every((pattern) => pattern.test(folded))) hits.push({ i, text, topic });
+  }
+  // Documents that are mainly on the topic come first. Each sort keeps the earlier order among equals.
+  hits.sort((a, b) => (b.topic === texts.topic[b.i]) - (a.topic === texts.topic[a.i]));
+  if (!asked.order) return hits;
+  const sign = asked.order === "low" ? 1 : -1;
+  const rank = ({ i }) => (texts.value[i] === null ? Infinity : sign * texts.value[i]);
+  return hits.sort((a, b) => (rank(a) > rank(b)) - (rank(a) < rank(b)));
+}
 
-/** A term matches from the start of a word, or anywhere in a script that has no spaces. */
-function patternsOf(query) {
-  const terms = [
-    ...fold(query)
-      .replace(/[“”]/g, '"')
-      .matchAll(/"([^"]*)"?|[^\s"]+/g),
-  ].map((term) => (term[1] ?? term[0]).trim());
-  return terms.filter(Boolean).map((term) => {
-    const literal = term.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replace(/[\s_]+/g, "[\\s_]+");
-    const start = new RegExp(`^${SPACED}`, "u").test(term) ? `(?<!${SPACED})` : "";
-    return new RegExp(start + literal, "u");
+function resultOf(content, texts, { i, text, topic }, patterns) {
+  const open = link({ row: texts.row[i] }, text === texts.text[i] ? "Open" : "Open the whole text");
+  open.setAttribute("aria-label", `${open.textContent}: row ${texts.row[i]}`);
+  return element(
+    "li",
+    {},
+    element("p", { dir: "auto" }, ...highlighted(text, patterns, EXCERPT)),
+    element(
+      "div",
+      { className: "note" },
+      topicOrNone(content.topics, topic),
+      ...factsOf(content, texts, i),
+      open,
+    ),
+  );
+}
+
+function narrowers(topics, hits) {
+  const counts = topics.map(() => 0);
+  for (const { topic } of hits) if (topic >= 0) counts[topic]++;
+  const leading = [...counts.keys()].filter((id) => counts[id]).sort((a, b) => counts[b] - counts[a]);
+  return leading.slice(0, 6).map((id) => {
+    const button = topicButton(topics, id, number(counts[id]));
+    button.onclick = (event) => {
+      event.stopPropagation();
+      address.go({ in: id });
+    };
+    return button;
   });
 }
 
-function highlighted(text, patterns) {
-  const characters = [...text];
-  const folded = characters.map(fold);
-  const owners = folded.flatMap((part, i) => Array(part.length).fill(i));
-  const marked = characters.map(() => false);
-  for (const pattern of patterns) {
-    for (const match of folded.join("").matchAll(new RegExp(pattern, "gu"))) {
-      marked.fill(true, owners[match.index], owners[match.index + match[0].length] ?? marked.length);
-    }
+function showResults(content, texts, asked) {
+  const patterns = patternsOf(asked.q);
+  const isAsked = patterns.length || asked.in || asked.group || asked.order;
+  const hits = isAsked ? findHits(texts, patterns, asked) : [];
+  const [list, more] = [byId("results"), byId("more")];
+  const arePassages = hits.some(({ i, text }) => text !== texts.text[i]);
+  byId("found").textContent = isAsked
+    ? `${arePassages ? "Passages from " : ""}${number(hits.length)} of ${counted(texts.text.length, "document")}`
+    : "";
+  byId("found-topics").replaceChildren(...(asked.in ? [] : narrowers(content.topics, hits)));
+  function extend() {
+    const next = hits.slice(list.childElementCount, list.childElementCount + PAGE);
+    const items = next.map((hit) => resultOf(content, texts, hit, patterns));
+    list.append(...items);
+    more.hidden = list.childElementCount >= hits.length;
+    return items;
   }
-  const parts = [];
-  for (let start = 0, end = 1; end <= characters.length; end++) {
-    if (marked[end] === marked[start]) continue;
-    const run = characters.slice(start, end).join("");
-    parts.push(marked[start] ? element("mark", {}, run) : run);
-    start = end;
-  }
-  return parts;
+  more.onclick = () => focusOn(extend()[0]);
+  list.replaceChildren();
+  extend();
 }
 
-async function loadTexts() {
-  const texts = await unpack("texts");
-  texts.folded = texts.text.map(fold);
-  // They come by topic, the most typical first. Results take from all topics in step.
-  const sizes = new Map();
-  const turns = texts.topic.map((topic) => sizes.set(topic, (sizes.get(topic) ?? 0) + 1).get(topic));
-  const depths = turns.map((turn, i) => (texts.topic[i] < 0 ? 2 : turn / sizes.get(texts.topic[i])));
-  texts.order = [...depths.keys()].sort((a, b) => depths[a] - depths[b]);
-  return texts;
-}
-
-/** Wire up the search, and return a function that starts one. */
-function setUpSearch({ topics, groups, hasOutliers }) {
-  const [box, topicMenu, groupMenu] = ["query", "query-topic", "query-group"].map(byId);
-  let loading, timer;
-  topicMenu.append(...topics.map((topic, id) => new Option(`${id} ${topic.name}`, id)));
-  if (hasOutliers) topicMenu.append(new Option("No clear topic", -1));
-  if (groups) groupMenu.append(...groupOptions(groups));
-  groupMenu.hidden = !groups;
-
-  function result(texts, i, patterns) {
-    const day = texts.day?.[i] ?? null;
-    const facts = [
-      day !== null && new Date(day * 864e5).toISOString().slice(0, 10),
-      ...(texts.groups?.[i] ?? []).map((id) => groups.names[id]),
-      `row ${texts.row[i]}`,
-    ];
-    const topic =
-      texts.topic[i] < 0 ? element("span", {}, "No clear topic") : topicButton(topics, texts.topic[i]);
-    const about = element(
-      "div",
-      { className: "note" },
-      topic,
-      ...facts.filter(Boolean).map((fact) => element("span", {}, fact)),
+/** Return a function that shows the search of a place. */
+function setUpSearch(content) {
+  const { topics, groups, means, hasOutliers } = content;
+  const controls = Object.fromEntries(SEARCH_KEYS.map((key) => [key, byId(CONTROLS[key])]));
+  const read = () => Object.fromEntries(SEARCH_KEYS.map((key) => [key, controls[key].value]));
+  controls.in.append(...topics.map((topic, id) => new Option(`${id} ${topic.name}`, id)));
+  if (hasOutliers) controls.in.append(new Option("No clear topic", -1));
+  if (groups) controls.group.append(...groupOptions(groups));
+  if (means)
+    controls.order.append(
+      new Option(`Lowest ${means.name} first`, "low"),
+      new Option(`Highest ${means.name} first`, "high"),
     );
-    return element("li", {}, element("p", { dir: "auto" }, ...highlighted(texts.text[i], patterns)), about);
-  }
+  [controls.group.hidden, controls.order.hidden] = [!groups, !means];
 
-  function narrowers(texts, hits) {
-    const counts = topics.map(() => 0);
-    for (const i of hits) if (texts.topic[i] >= 0) counts[texts.topic[i]]++;
-    const leading = [...counts.keys()].filter((id) => counts[id]).sort((a, b) => counts[b] - counts[a]);
-    return leading.slice(0, 6).map((id) => {
-      const button = topicButton(topics, id, number(counts[id]));
-      button.onclick = (event) => {
-        event.stopPropagation();
-        topicMenu.value = id;
-        update();
-      };
-      return button;
-    });
+  let timer, typedPlace; // the letters of one query are one step
+  let shown = JSON.stringify(NO_SEARCH);
+  function submit() {
+    timer = clearTimeout(timer);
+    address.go(read(), { stay: true, replace: typedPlace === address.place });
+    typedPlace = address.place;
   }
-
-  async function update() {
-    const texts = await (loading ??= loadTexts());
-    const [patterns, topic, group] = [patternsOf(box.value), topicMenu.value, groupMenu.value];
-    const asked = patterns.length || topic || group;
-    const matches = (i) =>
-      (!topic || texts.topic[i] === +topic) &&
-      (!group || texts.groups[i].includes(+group)) &&
-      patterns.every((pattern) => pattern.test(texts.folded[i]));
-    const hits = asked ? texts.order.filter(matches) : [];
-    const [list, more] = [byId("results"), byId("more")];
-    byId("found").textContent = asked
-      ? `${number(hits.length)} of ${counted(texts.text.length, "document")}`
-      : "";
-    byId("found-topics").replaceChildren(...(topic ? [] : narrowers(texts, hits)));
-    list.replaceChildren();
-    more.onclick = () => {
-      list.append(
-        ...hits
-          .slice(list.childElementCount, list.childElementCount + PAGE)
-          .map((i) => result(texts, i, patterns)),
-      );
-      more.hidden = list.childElementCount >= hits.length;
-    };
-    more.onclick();
-  }
-
-  box.oninput = () => {
+  controls.q.oninput = () => {
     clearTimeout(timer);
-    timer = setTimeout(update, 150);
+    timer = setTimeout(submit, 150);
   };
-  topicMenu.onchange = groupMenu.onchange = update;
-  return async ({ query = "", topic = "", group = "" }) => {
-    [box.value, topicMenu.value, groupMenu.value] = [query, topic, group];
-    await update();
-    byId("search").scrollIntoView();
+  function finish() {
+    if (timer) submit();
+    typedPlace = null;
+  }
+  controls.q.onblur = finish;
+  controls.q.addEventListener("keydown", ({ key }) => key === "Enter" && finish());
+  for (const key of SEARCH_KEYS.slice(1)) controls[key].onchange = () => address.go(read(), { stay: true });
+
+  return async (place) => {
+    timer = clearTimeout(timer);
+    for (const key of SEARCH_KEYS) {
+      const [control, value] = [controls[key], place.get(key) ?? ""];
+      if (key === "sub") {
+        const subtopics = topics[controls.in.value]?.subtopics ?? [];
+        control.length = 1;
+        control.append(...subtopics.map(({ id, name }) => new Option(name, id)));
+        control.hidden = !subtopics.length;
+      }
+      if (control.value !== value) control.value = value;
+      if (control.selectedIndex < 0) control.value = ""; // the address names no option of the menu
+    }
+    if (JSON.stringify(read()) === shown) return;
+    const texts = await loadTexts();
+    shown = JSON.stringify(read());
+    showResults(content, texts, read());
   };
 }

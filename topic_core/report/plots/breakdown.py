@@ -87,11 +87,16 @@ def over_time(overview: Overview, trends: Trends, topics: list[int] | None = Non
     return figure(traces, margin={"l": 40, "t": 16, "b": 0}, **layout)
 
 
+def leading_topics(groups: Groups) -> list[int]:
+    """Each under the group where it peaks, so that the strong cells of a table form a diagonal."""
+    shares = groups.shares[:MOST_COLUMNS]
+    leading = np.argsort(-shares.max(0), kind="stable")[:MOST_ROWS]
+    return leading[np.argsort(shares[:, leading].argmax(0), kind="stable")].tolist()
+
+
 def per_group(overview: Overview, groups: Groups, topics: list[int] | None = None) -> go.Figure:
     shares, names = groups.shares[:MOST_COLUMNS], groups.names[:MOST_COLUMNS]
-    if topics is None:  # each under the group where it peaks, so that the strong cells form a diagonal
-        leading = np.argsort(-shares.max(0), kind="stable")[:MOST_ROWS]
-        topics = leading[np.argsort(shares[:, leading].argmax(0), kind="stable")].tolist()
+    topics = topics or leading_topics(groups)
     hovers = [
         [
             f"{overview.label(topic)}<br>{groups.counts[group, topic]:,} of {groups.sizes[group]:,} documents"

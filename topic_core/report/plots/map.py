@@ -1,4 +1,4 @@
-"""The map of the documents."""
+"""The map of the documents. A dot's id is its row."""
 
 from typing import Any
 
@@ -34,6 +34,15 @@ def _names(overview: Overview, layout: Layout, extent: float) -> list[dict[str, 
     ]
 
 
+def _discs(layout: Layout) -> list[dict[str, Any]]:
+    corners = np.c_[layout.centres - layout.radii[:, None], layout.centres + layout.radii[:, None]].round(4)
+    style = {"type": "circle", "layer": "below", "opacity": 0.08, "line": {"width": 0}}
+    return [
+        {"x0": x0, "y0": y0, "x1": x1, "y1": y1, "fillcolor": colour(topic)} | style
+        for topic, (x0, y0, x1, y1) in enumerate(corners.tolist())
+    ]
+
+
 def documents(overview: Overview) -> go.Figure:
     rows, topics = overview.sample(MOST_DOTS), list(range(overview.n_topics))
     layout, labels, texts = lay_out(overview, rows), overview.labels[rows], overview.fit.documents.texts
@@ -51,6 +60,7 @@ def documents(overview: Overview) -> go.Figure:
                 "x": x,
                 "y": y,
                 "customdata": [topic] * len(x),
+                "ids": list(map(str, rows[labels == topic])),
                 "hovertext": [f"{heading}<br>{paragraph(texts[row])}" for row in rows[labels == topic]],
                 "hoverinfo": "text",
                 "marker": {"size": size, "color": colour(topic) if topic >= 0 else GREY, "opacity": 0.6},
@@ -79,6 +89,7 @@ def documents(overview: Overview) -> go.Figure:
         height=_HEIGHT,
         dragmode="zoom",
         margin={"l": 0, "r": 0, "t": 0, "b": 0},
+        shapes=_discs(layout),
         annotations=_names(overview, layout, (high - low).max()),
         xaxis={"visible": False, "range": [low[0] - 0.03, high[0] + 0.03]},
         yaxis={"visible": False, "range": [low[1] - 0.03, high[1] + 0.03], "scaleanchor": "x"},

@@ -1,0 +1,93 @@
+// The packed texts, which are unpacked on first use, and the dialog that shows one.
+
+let loading;
+const loadTexts = () => (loading ??= unpackTexts());
+
+async function unpackTexts() {
+  const texts = await unpack("texts");
+  texts.folded = texts.text.map(fold);
+  // They come by topic, the most typical first. Results take from all topics in step.
+  const sizes = new Map();
+  const turns = texts.topic.map((topic) => sizes.set(topic, (sizes.get(topic) ?? 0) + 1).get(topic));
+  const depths = turns.map((turn, i) => (texts.topic[i] < 0 ? 2 : turn / sizes.get(texts.topic[i])));
+  texts.order = [...depths.keys()].sort((a, b) => depths[a] - depths[b]);
+  return texts;
+}
+
+/** A text that was cut, as runs that each have one topic. Offsets count code points, as Python's do. */
+function runsOf(texts, i) {
+  const characters = [...texts.text[i]];
+  const runs = [];
+  for (const [start, end, topic] of texts.passages[i]) {
+    if (runs.at(-1)?.topic === topic) runs.at(-1).end = end;
+    else runs.push({ start, end, topic, gap: characters.slice(runs.at(-1)?.end ?? 0, start).join("") });
+  }
+  for (const run of runs) run.text = characters.slice(run.start, run.end).join("");
+  return { runs, rest: characters.slice(runs.at(-1)?.end ?? 0).join("") };
+}
+
+const topicOrNone = (topics, id, value) =>
+  id < 0 ? element("span", {}, "No clear topic") : topicButton(topics, id, value);
+
+function factsOf({ groups, means }, texts, i) {
+  const [day, value] = [texts.day?.[i] ?? null, texts.value?.[i] ?? null];
+  const facts = [
+    day !== null && new Date(day * 864e5).toISOString().slice(0, 10),
+    ...(texts.groups?.[i] ?? []).map((id) => groups.names[id]),
+    `row ${texts.row[i]}`,
+  ];
+  return [
+    ...(value === null ? [] : [element("strong", { dir: "auto" }, `${means.name} ${value}`)]),
+    ...facts.filter(Boolean).map((fact) => element("span", { dir: "auto" }, fact)),
+  ];
+}
+
+/** The topics of a text's passages with their shares of it, and the text with each passage marked. */
+function markedByTopic(topics, texts, i, patterns) {
+  const { runs, rest } = runsOf(texts, i);
+  const lengths = new Map();
+  for (const [start, end, topic] of texts.passages[i])
+    lengths.set(topic, (lengths.get(topic) ?? 0) + end - start);
+  const total = [...lengths.values()].reduce((sum, length) => sum + length, 0);
+  const key = [...lengths]
+    .sort((a, b) => b[1] - a[1])
+    .map(([topic, length]) => topicOrNone(topics, topic, percent(length / total)));
+  const passage = ({ text, topic }) => {
+    const marked = element("span", {}, ...highlighted(text, patterns));
+    if (topic < 0) return marked;
+    Object.assign(marked, { className: "passage", title: topics[topic].name });
+    marked.dataset.number = topic; // shown by the style, so that it is neither colour alone nor copied
+    marked.style.setProperty("--colour", topics[topic].colour);
+    return marked;
+  };
+  return [key, [...runs.filter((run) => run.text).flatMap((run) => [run.gap, passage(run)]), rest]];
+}
+
+/** Return a function that shows the document of a place, or closes the dialog if it has none. */
+function setUpDocument(content) {
+  const dialog = byId("document");
+  dialog.onclose = () => {
+    if (!dialog.open && address.place.has("row")) address.go({}, { stay: true });
+  };
+  dialog.addEventListener("click", ({ target }) => target === dialog && dialog.close()); // the backdrop
+  byId("close").onclick = () => dialog.close();
+
+  return async (place) => {
+    const row = indexIn(place, "row", Infinity);
+    if (row === null) return dialog.close();
+    const texts = await loadTexts();
+    if (place !== address.place) return;
+    const [i, patterns] = [texts.row.indexOf(row), patternsOf(place.get("q") ?? "")];
+    let [key, text] = [[], ["This row is empty, or is not among the documents that this file holds."]];
+    if (texts.passages?.[i]) [key, text] = markedByTopic(content.topics, texts, i, patterns);
+    else if (i >= 0)
+      [key, text] = [[topicOrNone(content.topics, texts.topic[i])], highlighted(texts.text[i], patterns)];
+    byId("document-title").textContent = `Row ${row}`;
+    byId("document-facts").replaceChildren(...(i < 0 ? [] : factsOf(content, texts, i).slice(0, -1)));
+    byId("document-topics").replaceChildren(...key);
+    byId("document-text").replaceChildren(...text);
+    if (!dialog.open) dialog.showModal();
+    focusOn(byId("document-title"));
+    dialog.scrollTop = 0;
+  };
+}
