@@ -7,6 +7,7 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks, get_tags
@@ -83,6 +84,16 @@ def test_a_column_transformer_names_the_topic_columns(make, model, column, outpu
     assert np.array_equal(np.asarray(features)[:, :4], model.doc_topic_)
     if output == "pandas":
         assert features.columns.tolist() == both.get_feature_names_out().tolist()
+
+
+@pytest.mark.slow
+def test_a_search_runs_in_worker_processes_after_jax_has_started(make, model, texts):
+    pipeline = make_pipeline(make(), LogisticRegression())
+    everything = [(np.arange(len(texts)),) * 2]  # the shape that is compiled already
+    scores = cross_val_score(
+        pipeline, texts, complaints().theme, cv=everything, n_jobs=2, error_score="raise"
+    )
+    assert scores.tolist() == [1]
 
 
 def test_pipelines_get_the_columns_and_the_bare_call_the_words(make, model, texts):

@@ -11,7 +11,7 @@ from topic_core.model.covariates import as_values
 from topic_core.model.effects import topic_means
 from topic_core.report.markup import fill, topic_button
 from topic_core.report.overview import Overview, colour
-from topic_core.report.plots.estimates import MOST_EFFECTS, strongest_terms
+from topic_core.report.plots.estimates import MOST_EFFECTS, span, strongest_terms
 from topic_core.report.wording import shortened, term_name
 
 
@@ -41,12 +41,11 @@ class Means:
 
 
 def _tracks(rows: pd.DataFrame, column: str, reference: float) -> list[str]:
-    """Each row's dot and interval on one scale. One wide interval must not squeeze all the others."""
-    margin = (rows["Upper"] - rows["Lower"]).fillna(0).median()
-    low, high = min(rows[column].min() - margin, reference), max(rows[column].max() + margin, reference)
+    """Each row's dot and interval on one scale."""
+    low, high = span(rows, column, reference)
 
     def at(value: float) -> str:
-        return f"{np.clip(100 * (value - low) / (high - low), 0, 100) if high > low else 50:.1f}%"
+        return f"{np.clip(100 * (value - low) / (high - low), 0, 100):.1f}%"
 
     ends = rows["Lower"].fillna(rows[column]), rows["Upper"].fillna(rows[column])
     return [
@@ -93,7 +92,7 @@ def _term(overview: Overview, term: pd.DataFrame) -> str:
     heading = f'<h3 dir="auto">{escape(shortened(term_name(term.iloc[0]), 200))}</h3>'
     if rows.empty:
         return f'<div class="card">{heading}<p class="note">None by more than chance.</p></div>'
-    decimals = _decimals(1000 * rows["Effect"].abs().min())
+    decimals = _decimals(100 * rows["Effect"].abs().max())
 
     def points(share: float) -> str:
         return f"{100 * share:+,.{decimals}f}"

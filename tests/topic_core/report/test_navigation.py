@@ -5,7 +5,7 @@ from urllib.parse import quote
 import numpy as np
 import pytest
 
-from tests.topic_core.report.planted import MARKUP, TAG
+from tests.topic_core.report.planted import MARKUP, TAG, plant
 
 RESULTS = "#results li > p"
 
@@ -181,6 +181,25 @@ def test_on_a_phone_all_fits_and_the_table_of_groups_is_read_whole(phone, survey
     phone.wait_for_selector(f"#found:text('{table['Count']['south', 1]} of 285')")
     phone.click("#topic-list [data-topic='3']")
     assert has_focus(phone, "#detail h2") and shows_topic(phone, 3)
+
+
+@pytest.mark.slow
+def test_many_topics_and_groups_fit_the_paper_and_keep_their_names_on_a_phone(visit, tmp_path):
+    rows = np.arange(400)
+    model = plant([f"word{row % 16}" for row in rows], rows % 16)
+    model.save_report(tmp_path / "report.html", groups=[f"A long name, number {row % 21}" for row in rows])
+    page = visit(tmp_path / "report.html", width=360)
+    branches = page.locator("#tree .branch").all_text_contents()
+    assert len(branches) == 4 and sum(int(caption.split()[0]) for caption in branches) == 16
+    page.eval_on_selector(".wide", "part => part.scrollLeft = part.scrollWidth")
+    name, last = (
+        page.locator(f"#group-table tbody {cell}").first.bounding_box() for cell in ("th", "td:last-child")
+    )
+    assert 0 < name["x"] < name["x"] + name["width"] < last["x"] < 360 - last["width"]
+    page.set_viewport_size({"width": 700, "height": 900})
+    page.emulate_media(media="print")
+    assert page.locator("#group-table").bounding_box()["width"] <= 700
+    assert page.faults == []
 
 
 def test_on_paper_nothing_is_cut_off_and_a_search_or_a_document_prints(page):

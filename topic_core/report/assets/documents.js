@@ -29,6 +29,9 @@ function runsOf(texts, i) {
 const topicOrNone = (topics, id, value) =>
   id < 0 ? element("span", {}, "No clear topic") : topicButton(topics, id, value);
 
+/** Without the noise that float32 leaves, as in 4.099999904. */
+const rounded = (value) => (Number.isInteger(value) ? value : +value.toPrecision(7));
+
 function factsOf({ groups, means }, texts, i) {
   const [day, value] = [texts.day?.[i] ?? null, texts.value?.[i] ?? null];
   const facts = [
@@ -37,7 +40,7 @@ function factsOf({ groups, means }, texts, i) {
     `row ${texts.row[i]}`,
   ];
   return [
-    ...(value === null ? [] : [element("strong", { dir: "auto" }, `${means.name} ${value}`)]),
+    ...(value === null ? [] : [element("strong", { dir: "auto" }, `${means.name} ${rounded(value)}`)]),
     ...facts.filter(Boolean).map((fact) => element("span", { dir: "auto" }, fact)),
   ];
 }

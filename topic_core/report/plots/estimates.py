@@ -34,16 +34,26 @@ def _dots(rows: pd.DataFrame, column: str, details: list[str]) -> dict[str, Any]
     }
 
 
+def span(rows: pd.DataFrame, column: str, reference: float) -> tuple[float, float]:
+    """The ends of a scale for the dots. One very wide interval must not squeeze all the others."""
+    margin = (rows["Upper"] - rows["Lower"]).fillna(0).median()
+    low, high = min(rows[column].min(), reference), max(rows[column].max(), reference)
+    margin = max(margin, 0.05 * (high - low)) or 1
+    return low - margin, high + margin
+
+
 def means(table: pd.DataFrame) -> go.Figure:
     rows, overall = table.dropna(subset="Mean").sort_values("Mean", kind="stable"), table.attrs["overall"]
     details = [f"{r.Mean:.4g} ({r.Lower:.4g} to {r.Upper:.4g}), n = {r.Count:,}" for r in rows.itertuples()]
-    title = f"Mean {label(table.attrs['value'], 40)}, with 95% intervals. The dotted line is all documents'."
+    title = (
+        f"Mean {label(table.attrs['value'], 40)}, with 95% intervals. The dotted line is the overall mean."
+    )
     line = {"type": "line", "x0": overall, "x1": overall, "yref": "paper", "y0": 0, "y1": 1}
     return figure(
         [_dots(rows, "Mean", details)],
         height=100 + _ROW * len(rows),
         shapes=[line | {"line": {"color": MUTED, "width": 1, "dash": "dot"}}],
-        xaxis={"title": {"text": title, "font": {"size": 12}}},
+        xaxis={"title": {"text": title, "font": {"size": 12}}, "range": span(rows, "Mean", overall)},
         yaxis=named_axis(_topic_labels(rows), range=[len(rows) - 0.5, -0.5]),
     )
 
