@@ -71,6 +71,10 @@ class Encoder:
         self.pin = self.pin or files.pin
         return transformer
 
+    def overflows(self, texts: Texts, mesh: Mesh | None = None) -> np.ndarray:
+        """Whether each text is longer than the encoder reads. Only a pretrained one has a known limit."""
+        return self.transformer(mesh).overflows(texts) if self.is_pretrained else np.zeros(len(texts), bool)
+
     def learn(self, corpus: Corpus) -> None:
         if self.counts_words:
             if not corpus.words:

@@ -2,12 +2,13 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh
 
@@ -75,7 +76,22 @@ class Transformer:
             )
         return vectors
 
-    def _token_ids(self, texts: Texts) -> list[list[int]]:
+    def overflows(self, texts: Texts) -> np.ndarray:
+        """Whether each text has more tokens than the model reads."""
+        limit = self.checkpoint.max_length
+        # An ASCII character is at most one token and a word marker. Others can unfold into many.
+        short = (limit - len(self._token_ids([""])[0])) // 2
+        fits = pc.and_(pc.string_is_ascii(texts.column), pc.less(pc.binary_length(texts.column), short))
+        rows = np.flatnonzero(~fits.to_numpy(zero_copy_only=False))
+        too_long = np.zeros(len(texts), bool)
+        for start in range(0, len(rows), _CHUNK):
+            chunk = rows[start : start + _CHUNK]
+            too_long[chunk] = [
+                len(ids) > limit for ids in self._token_ids(texts.column.take(chunk).to_pylist())
+            ]
+        return too_long
+
+    def _token_ids(self, texts: Iterable[str]) -> list[list[int]]:
         cleaned = [unicodedata.normalize("NFC", text.strip()) for text in texts]
         if self.checkpoint.lower_case:
             cleaned = [text.lower() for text in cleaned]

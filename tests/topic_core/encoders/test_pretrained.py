@@ -11,7 +11,9 @@ from tests.tiny_bert import MAX_LENGTH, WORDS, literal_states, write_checkpoint
 from topic_core import InputError, TopicWarning, embed
 from topic_core.encoders import pretrained
 from topic_core.encoders.checkpoint import EncoderUnavailableError
+from topic_core.encoders.encoder import Encoder
 from topic_core.encoders.packing import pack
+from topic_core.text.texts import as_texts
 
 TEXTS = [*complaints().text[:40], "Late", "a word it lacks", " ".join((WORDS[4:] * 2)[: MAX_LENGTH - 2])]
 
@@ -60,6 +62,17 @@ def test_a_long_text_is_cut_at_the_models_length_with_a_warning(bert):
     with pytest.warns(TopicWarning, match=f"first {MAX_LENGTH} tokens.* 1 of the texts"):
         vectors = embed([text, "late"], bert)
     np.testing.assert_allclose(vectors[0], unit_mean(literal_states(bert, text)), atol=1e-5)
+
+
+def test_overflows_marks_the_texts_that_would_be_cut(bert):
+    room = MAX_LENGTH - 2
+    texts = as_texts(
+        ["", "late", "the " * room, "the " * (room + 1), "é " * room, "é " * (room + 1), "x" * 99]
+    )
+    assert np.flatnonzero(Encoder(bert).overflows(texts)).tolist() == [3, 5]
+    for unlimited in "lsa", len:
+        assert Encoder(unlimited).overflows(texts).tolist() == [False] * 7
+    assert Encoder(bert).overflows(as_texts([])).shape == (0,)
 
 
 def test_row_order_and_repeats_change_no_bit(bert, encoded):
