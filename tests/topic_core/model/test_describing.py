@@ -80,6 +80,12 @@ def test_boilerplate_does_not_lead(trailer):
     assert set(found.names[0].lower().split()) <= {*found.top(5)[0], "&"}
 
 
+def test_the_words_of_one_text_only_fill_a_short_list():
+    found = described(OTHER, ["soup amber birch", "soup cedar dune"], ["elm fern grove heath iris"])
+    assert set(found.top(10)[0]) == {"late", "parcel"}
+    assert found.top(10)[1][0] == "soup" and list(map(len, found.top(10))) == [2, 2, 3]
+
+
 def test_beta_counts_only_the_most_typical_texts():
     texts = [f"{'core' if at < 4 else 'fringe'} {word}" for at, word in enumerate(FILLERS)]
     vectors = np.zeros((24, 16))

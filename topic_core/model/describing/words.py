@@ -10,7 +10,8 @@ from topic_core.text.corpus import Corpus
 from topic_core.vectors import unit_rows
 
 _SHRINKAGE = 5.0  # a word's vector reaches 0.7 of its length when its texts' vectors add up to this length
-_FEWEST_WORDS = 3  # words of a single text are listed only to reach this number
+# A word that only one text holds says little, so it is listed only to reach these numbers of words.
+_FEWEST_WORDS, _FEWEST_IF_NONE_IS_SHARED = 2, 3
 
 
 class Descriptors(NamedTuple):
@@ -55,7 +56,9 @@ def rank(members: Members, beta: float) -> Descriptors:
     frequency = _entries(everyone @ weights, topics[forms], stems[forms])
     order = np.lexsort((words[forms], -frequency.round(3), -scores[forms], is_single, topics[forms]))
     ranked = forms[order]
-    ranked = ranked[~is_single[order] | (places_within(topics[ranked]) < _FEWEST_WORDS)]
+    has_shared = np.isin(topics[ranked], topics[forms[~is_single]])
+    fewest = np.where(has_shared, _FEWEST_WORDS, _FEWEST_IF_NONE_IS_SHARED)
+    ranked = ranked[~is_single[order] | (places_within(topics[ranked]) < fewest)]
     offsets = np.searchsorted(topics[ranked], np.arange(members.n_topics + 1)).astype(np.int64)
     ranking = Corpus(documents.corpus.words, words[ranked].astype(np.int32), offsets)
     return Descriptors(sparse.csr_array((scores, (topics, words)), held.shape), ranking)
