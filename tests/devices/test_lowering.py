@@ -43,13 +43,14 @@ def paper_sample(mesh=None):
     )
 
 
-def encoder(mesh=None):
+def encoder(mesh=None, dtype="float32"):
     dense, norm = (
         transformer.Affine(np.ones(shape, "float32"), np.ones(8, "float32")) for shape in ((8, 8), 8)
     )
+    table, dense = dense.weight, dense._replace(weight=dense.weight.astype(dtype))
     layer = transformer.Layer(dense, dense, dense, dense, norm, dense, dense, norm)
-    weights = transformer.Weights(dense.weight, dense.weight, norm, (layer,))
-    architecture = transformer.Architecture(2, 1e-12, "gelu", ("mean",), True)
+    weights = transformer.Weights(table, table, norm, (layer,), WEIGHTS[:32, :2])
+    architecture = transformer.Architecture(2, 1e-12, "gelu", transformer.POOLINGS, True, 1)
     return transformer.forward(weights, transformer.Packed(IDS, IDS, IDS), architecture, 2, mesh)
 
 
@@ -110,6 +111,14 @@ def test_a_kernel_lowers_with_exact_products_and_no_float_scatter(name):
     products = [line for line in text.splitlines() if "stablehlo.dot_general" in line]
     assert all("HIGHEST, HIGHEST" in line for line in products)
     assert not float_scatters_that_add(text)
+
+
+@pytest.mark.parametrize("on_mesh", [False, True])
+def test_the_fast_encoder_lowers_with_bfloat16_products_that_sum_in_float32(on_mesh):
+    text = lowered(lambda: encoder(mesh_of_one() if on_mesh else None, jax.numpy.bfloat16))
+    products = [line for line in text.splitlines() if "stablehlo.dot_general" in line and "bf16" in line]
+    assert len(products) == 2 * 6  # each platform has its own copy of the six dense layers
+    assert all(re.search(r"bf16>, tensor<\w+bf16>\) -> tensor<\w+xf32>", line) for line in products)
 
 
 def test_those_checks_catch_a_careless_kernel():

@@ -1,133 +1,194 @@
-"""Read the files of a sentence-transformers model."""
+"""The settings of a sentence-transformers model. Each is obeyed or refused, without reading any weights."""
 
-import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from topic_core.errors import InputError
-from topic_core.kernels.transformer import ACTIVATIONS, POOLINGS, Affine, Architecture, Layer, Weights
-
-_TYPES = ("bert", "roberta", "xlm-roberta", "camembert")
-_OLD_POOLING_KEYS = {"cls_token": "cls", "max_tokens": "max", "mean_tokens": "mean"}
-_LAYER_PARTS = (
-    "attention.self.query",
-    "attention.self.key",
-    "attention.self.value",
-    "attention.output.dense",
-    "attention.output.LayerNorm",
-    "intermediate.dense",
-    "output.dense",
-    "output.LayerNorm",
+from topic_core.encoders.head import Step, read_step
+from topic_core.encoders.layout import (
+    MODEL_SETTINGS,
+    TRANSFORMER_SETTINGS,
+    Module,
+    UnsupportedError,
+    read_json,
+    read_modules,
+    require,
+    require_known,
 )
+from topic_core.encoders.tokens import Tokens
+from topic_core.errors import InputError
+from topic_core.kernels.transformer import ACTIVATIONS, POOLINGS, Architecture
+
+_BERT_TYPES = ("bert", "roberta", "xlm-roberta", "camembert")
+_OLD_POOLING_KEYS = {
+    "pooling_mode_cls_token": "cls",
+    "pooling_mode_max_tokens": "max",
+    "pooling_mode_mean_tokens": "mean",
+    "pooling_mode_mean_sqrt_len_tokens": "mean_sqrt_len_tokens",
+    "pooling_mode_weightedmean_tokens": "weightedmean",
+    "pooling_mode_lasttoken": "lasttoken",
+}
+_DISTILBERT_KEYS = {
+    "n_heads": "num_attention_heads",
+    "n_layers": "num_hidden_layers",
+    "activation": "hidden_act",
+}
+_PLAIN_TEXT_MODEL = {
+    "transformer_task": "feature-extraction",
+    "modality_config": {"text": {"method": "forward", "method_output_name": "last_hidden_state"}},
+    "module_output_name": "token_embeddings",
+    "backend": "torch",
+}
+# These change no vector that `SentenceTransformer.encode(texts)` gives.
+_IDLE_IN_MODEL = ("__version__", "requirements", "similarity_fn_name")
+_IDLE_IN_TRANSFORMER = ("unpad_inputs", "query_length", "document_length")
+_IDLE_IN_POOLING = ("embedding_dimension", "word_embedding_dimension")
 
 
 class EncoderUnavailableError(InputError):
     """The encoder's files could not be downloaded."""
 
 
-class Checkpoint(NamedTuple):
-    folder: Path  # holds model.safetensors and tokenizer.json
-    config: dict[str, Any]
-    architecture: Architecture
-    max_length: int
-    lower_case: bool
+class Network(NamedTuple):
+    """A transformer and its pooling."""
+
+    kind: str
+    depth: int
     first_position: int
+    architecture: Architecture
 
 
-def _json(path: Path) -> Any:
+class Checkpoint(NamedTuple):
+    folder: Path  # holds the first module's weights
+    tokens: Tokens
+    network: Network | None  # None for static embeddings
+    head: tuple[Step, ...]  # what follows the pooling
+    truncate_dim: int | None
+
+
+@contextmanager
+def explained(name: str) -> Iterator[None]:
+    """Turn what goes wrong in reading an encoder's files into an error for the user."""
     try:
-        return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
-    except ValueError as error:
-        raise InputError(f"The encoder's file {path} is damaged: {error}") from None
+        yield
+    except UnsupportedError as error:
+        raise InputError(
+            f"The built-in encoder cannot run {name!r}: it {error}. Pass "
+            f"encoder=SentenceTransformer({name!r}) instead, or its vectors with --embeddings."
+        ) from None
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # safetensors and tokenizers raise nothing narrower
+        raise InputError(f"The files of the encoder {name!r} are damaged or incomplete: {error}") from None
 
 
-def files_read(root: Path) -> list[Path]:
-    """The files that the vectors depend on, present or not. A saved model holds a hash of them, in order."""
-    try:
-        network, pooling = (root / module["path"] for module in _json(root / "modules.json")[:2])
-    except (ValueError, LookupError, TypeError):
-        return [root / "modules.json"]  # `open_checkpoint` says what is wrong
-    settings = ("config.json", "sentence_bert_config.json", "tokenizer_config.json", "tokenizer.json")
-    return [
-        root / "modules.json",
-        *(network / name for name in settings),
-        network / "model.safetensors",
-        pooling / "config.json",
-    ]
+def open_checkpoint(root: Path, format_1_width: int | None = None) -> Checkpoint:
+    """Read the settings and the tokeniser.
 
-
-def _pooling(config: dict[str, Any]) -> tuple[str, ...]:
-    if modes := config.get("pooling_mode"):
-        return (modes,) if isinstance(modes, str) else tuple(modes)
-    chosen = [key.removeprefix("pooling_mode_") for key, on in config.items() if "_mode_" in key and on]
-    return tuple(sorted(_OLD_POOLING_KEYS.get(mode, mode) for mode in chosen))
-
-
-def open_checkpoint(name: str, root: Path) -> Checkpoint:
-    """Read the model's settings, and refuse whatever the forward pass does not implement."""
-
-    def require(supported: object, what: str) -> None:
-        if not supported:
-            raise InputError(
-                f"The built-in encoder cannot run {name!r}: it {what}. Pass "
-                f"encoder=SentenceTransformer({name!r}) instead, or its vectors with --embeddings."
-            )
-
-    modules = _json(root / "modules.json")
-    kinds = [module["type"].rpartition(".")[2] for module in modules]
+    Models in format 1 were fitted when fewer settings were read, and their new texts must be encoded as the
+    fitted ones were. For those, `format_1_width` is the width of the stored vectors.
+    """
+    modules, model = read_modules(root), read_json(root / MODEL_SETTINGS)
+    kinds = [module.kind for module in modules]
     require(modules, "has no modules.json")
+    is_static = kinds[0] == "StaticEmbedding"
+    later = modules[1 if is_static else 2 :]
     require(
-        kinds[:2] == ["Transformer", "Pooling"] and kinds[2:] in ([], ["Normalize"]),
+        (is_static or kinds[:2] == ["Transformer", "Pooling"])
+        and all(module.kind in ("Dense", "Normalize") for module in later),
         f"has the modules {', '.join(kinds)}",
     )
-    folder = root / modules[0]["path"]
-    config, settings = _json(folder / "config.json"), _json(folder / "sentence_bert_config.json")
-    pooling = _pooling(_json(root / modules[1]["path"] / "config.json"))
-    require(config.get("model_type") in _TYPES, f"has the architecture {config.get('model_type')!r}")
-    require(config.get("position_embedding_type", "absolute") == "absolute", "has relative positions")
-    require(not config.get("is_decoder"), "is a decoder")
-    require(config["hidden_act"] in ACTIVATIONS, f"has the activation {config['hidden_act']!r}")
-    require(pooling and set(pooling) <= set(POOLINGS), f"pools by {', '.join(pooling)}")
-    require(not _json(root / "config_sentence_transformers.json").get("default_prompt_name"), "has a prompt")
-    for file in ("model.safetensors", "tokenizer.json"):
-        require((folder / file).is_file(), f"has no {file}")
-    first_position = 0 if config["model_type"] == "bert" else config.get("pad_token_id", 1) + 1
-    room = config["max_position_embeddings"] - first_position
-    stated = settings.get("max_seq_length") or _json(folder / "tokenizer_config.json").get("model_max_length")
+    folder, truncate_dim = modules[0].folder, model.get("truncate_dim")
+    as_format_1 = format_1_width is not None and _ran_in_format_1(modules, model)
+    if not as_format_1:
+        handled = ("prompts", "default_prompt_name", "truncate_dim", *_IDLE_IN_MODEL)
+        require_known(model, handled, model_type="SentenceTransformer")
+    elif truncate_dim != format_1_width:  # equal only if the vectors were supplied, already truncated
+        truncate_dim = None
+    is_count = isinstance(truncate_dim, int) and truncate_dim > 0
+    require(truncate_dim is None or is_count, f"sets truncate_dim to {truncate_dim!r}")
+    head = tuple(map(read_step, later))
+    if is_static:
+        return Checkpoint(folder, Tokens.of_static(folder, _prompt(model)), None, head, truncate_dim)
+
+    config = _network_config(folder, as_format_1)
+    first_position = _first_position(config)
+    tokens = _tokens(folder, config["max_position_embeddings"] - first_position, _prompt(model), as_format_1)
+    pooling = read_json(modules[1].folder / "config.json")
+    normalize = kinds[2:3] == ["Normalize"]  # then the device does it, with the pooling
     architecture = Architecture(
         config["num_attention_heads"],
         config["layer_norm_eps"],
         config["hidden_act"],
-        pooling,
-        len(kinds) == 3,
+        _pooling_modes(pooling, as_format_1),
+        normalize,
+        0 if pooling.get("include_prompt", True) else tokens.prompt_length,
     )
-    length = int(min(room, stated or room))
-    return Checkpoint(
-        folder, config, architecture, length, bool(settings.get("do_lower_case")), first_position
+    network = Network(config["model_type"], config["num_hidden_layers"], first_position, architecture)
+    return Checkpoint(folder, tokens, network, head[1:] if normalize else head, truncate_dim)
+
+
+def _ran_in_format_1(modules: list[Module], model: dict[str, Any]) -> bool:
+    return (
+        [module.kind for module in modules[1:]] in (["Pooling"], ["Pooling", "Normalize"])
+        and read_json(modules[0].folder / "config.json").get("model_type") in _BERT_TYPES
+        and not model.get("default_prompt_name")
     )
 
 
-def read_weights(checkpoint: Checkpoint) -> Weights:
-    from safetensors.numpy import load_file
+def _prompt(model: dict[str, Any]) -> str:
+    name, prompts = model.get("default_prompt_name"), model.get("prompts") or {}
+    # Every model has these two, which are empty unless it saves them.
+    require(name in (None, "query", "document", *prompts), f"has no text for its default prompt {name!r}")
+    return prompts.get(name) or ""
 
-    stored = load_file(checkpoint.folder / "model.safetensors")
-    tensors: dict[str, Any] = {
-        name.removeprefix("bert.").removeprefix("roberta."): np.asarray(value, np.float32)
-        for name, value in stored.items()
-    }
 
-    def affine(name: str) -> Affine:
-        return Affine(tensors[f"{name}.weight"].T, tensors[f"{name}.bias"])
+def _network_config(folder: Path, as_format_1: bool) -> dict[str, Any]:
+    """config.json, under BERT's names."""
+    config = read_json(folder / "config.json")
+    kind = config.get("model_type")
+    require(kind in (*_BERT_TYPES, "mpnet", "distilbert"), f"has the architecture {kind!r}")
+    if kind == "distilbert":
+        config |= {ours: config[theirs] for theirs, ours in _DISTILBERT_KEYS.items()}
+        config["layer_norm_eps"] = 1e-12
+    require(config.get("position_embedding_type", "absolute") == "absolute", "has relative positions")
+    require(not config.get("is_decoder"), "is a decoder")
+    require(config["hidden_act"] in ACTIVATIONS, f"has the activation {config['hidden_act']!r}")
+    if not as_format_1:
+        require(not config.get("is_causal"), "is a decoder")
+        require(not config.get("auto_map"), "comes with code of its own")
+        require(not config.get("quantization_config"), "has quantised weights")
+        require(not config.get("pruned_heads"), "has pruned heads")
+        require(not (folder / "adapter_config.json").is_file(), "has an adapter")
+    return config
 
-    positions = tensors["embeddings.position_embeddings.weight"][checkpoint.first_position :]
-    return Weights(
-        tensors["embeddings.word_embeddings.weight"],
-        positions + tensors["embeddings.token_type_embeddings.weight"][0],
-        affine("embeddings.LayerNorm"),
-        tuple(
-            Layer(*(affine(f"encoder.layer.{depth}.{part}") for part in _LAYER_PARTS))
-            for depth in range(checkpoint.config["num_hidden_layers"])
-        ),
-    )
+
+def _first_position(config: dict[str, Any]) -> int:
+    """RoBERTa and its relatives count positions from after the padding token's id, which MPNet fixes."""
+    fixed = {"bert": 0, "distilbert": 0, "mpnet": 2}
+    kind = config["model_type"]
+    return fixed[kind] if kind in fixed else config.get("pad_token_id", 1) + 1
+
+
+def _tokens(folder: Path, n_positions: int, prompt: str, as_format_1: bool) -> Tokens:
+    names = TRANSFORMER_SETTINGS[:1] if as_format_1 else TRANSFORMER_SETTINGS
+    settings: dict[str, Any] = next(filter(None, (read_json(folder / name) for name in names)), {})
+    if not as_format_1:
+        handled = ("max_seq_length", "do_lower_case", *_IDLE_IN_TRANSFORMER)
+        require_known(settings, handled, **_PLAIN_TEXT_MODEL)
+    config = read_json(folder / "tokenizer_config.json")
+    stated = settings.get("max_seq_length") or config.get("model_max_length")
+    limit, lower_case = int(min(n_positions, stated or n_positions)), bool(settings.get("do_lower_case"))
+    return Tokens.of_transformer(folder, None if as_format_1 else config, limit, prompt, lower_case)
+
+
+def _pooling_modes(config: dict[str, Any], as_format_1: bool) -> tuple[str, ...]:
+    if not as_format_1:
+        require_known(config, ("pooling_mode", "include_prompt", *_OLD_POOLING_KEYS, *_IDLE_IN_POOLING))
+    require(config, "has no settings for its pooling")
+    old = [mode for key, mode in _OLD_POOLING_KEYS.items() if config.get(key)]
+    stated = config.get("pooling_mode") or old or "mean"
+    modes = (stated,) if isinstance(stated, str) else tuple(stated)
+    require(set(modes) <= set(POOLINGS), f"pools by {', '.join(modes)}")
+    return modes

@@ -13,8 +13,9 @@ from jax.sharding import Mesh
 from topic_core.array_files import filled_table
 from topic_core.encoders import fitted
 from topic_core.encoders.pinning import Pin, find, find_again
-from topic_core.encoders.pretrained import Transformer, load_transformer
-from topic_core.errors import InputError, warn
+from topic_core.encoders.precision import PRECISIONS, uses_bfloat16
+from topic_core.encoders.pretrained import Pretrained, load_pretrained
+from topic_core.errors import InputError, check_choice, warn
 from topic_core.forking import check_not_forked
 from topic_core.kernels.mesh import device_mesh
 from topic_core.storage import Arrays
@@ -34,13 +35,18 @@ class Encoder:
         source: A name, a folder or the user's own encoder.
         arrays: What it learnt from the corpus.
         pin: Which files a pretrained encoder had when it was first found. It runs no others after that.
+        precision: "exact" or "fast", for a pretrained transformer.
+        format_1_width: For a model from format 1, the width of its vectors. See `open_checkpoint`.
     """
 
     source: Any
     arrays: Arrays = field(default_factory=dict)
     pin: Pin | None = None
+    precision: str = "exact"
+    format_1_width: int | None = None
 
     def __post_init__(self) -> None:
+        check_choice("precision", self.precision, PRECISIONS)
         if isinstance(self.source, os.PathLike) or (self.is_pretrained and Path(self.source).is_dir()):
             self.source = str(Path(self.source).resolve())  # a saved model may be opened from elsewhere
         if not (callable(self.source) or hasattr(self.source, "encode")):
@@ -63,17 +69,22 @@ class Encoder:
             with suppress(InputError):
                 self.pin = find(self.source, download=False).pin
 
-    def transformer(self, mesh: Mesh | None) -> Transformer:
-        """A pretrained encoder's network."""
+    def pretrained(self, mesh: Mesh | None) -> Pretrained:
+        """A pretrained encoder's tokeniser and network."""
         check_not_forked()
-        files = find(self.source) if self.pin is None else find_again(self.source, self.pin)
-        transformer = load_transformer(files, mesh)
+        name, width = self.source, self.format_1_width
+        files = find(name, format_1_width=width) if self.pin is None else find_again(name, self.pin, width)
+        pretrained = load_pretrained(files, mesh, uses_bfloat16(self.precision, mesh), width)
         self.pin = self.pin or files.pin
-        return transformer
+        return pretrained
 
     def overflows(self, texts: Texts, mesh: Mesh | None = None) -> np.ndarray:
         """Whether each text is longer than the encoder reads. Only a pretrained one has a known limit."""
-        return self.transformer(mesh).overflows(texts) if self.is_pretrained else np.zeros(len(texts), bool)
+        return (
+            self.pretrained(mesh).tokens.overflows(texts)
+            if self.is_pretrained
+            else np.zeros(len(texts), bool)
+        )
 
     def learn(self, corpus: Corpus) -> None:
         if self.counts_words:
@@ -88,7 +99,7 @@ class Encoder:
     ) -> np.ndarray:
         """(n, d) float32. Only the encoders that count words read `corpus`."""
         if self.is_pretrained:
-            return self.transformer(mesh).encode(texts, Path(cache) if cache else None)
+            return self.pretrained(mesh).encode(texts, Path(cache) if cache else None)
         if self.counts_words:
             assert corpus is not None
             return as_vectors(fitted.apply(self.source, corpus, self.arrays))
@@ -105,11 +116,22 @@ def saved_encoder(encoder: Encoder | None) -> dict[str, Any]:
     """The encoder's entries in a saved model's content. The user's own encoder is not saved."""
     if encoder is None or not isinstance(encoder.source, str):
         return {"encoder": None, "encoder_pin": None}
-    return {"encoder": encoder.source, "encoder_pin": encoder.pin and encoder.pin._asdict()}
+    entries = {"encoder": encoder.source, "encoder_pin": encoder.pin and encoder.pin._asdict()}
+    return entries if encoder.format_1_width is None else entries | {"encoder_format": 1}
 
 
-def restored_encoder(content: dict[str, Any], arrays: Arrays, given: Any) -> Encoder | None:
-    """Undo `saved_encoder`. A given encoder fills in for supplied vectors, or for one that has moved."""
+def restored_encoder(content: dict[str, Any], arrays: Arrays, given: Any, width: int) -> Encoder | None:
+    """Undo `saved_encoder`, for a model whose vectors have that width."""
+    encoder = _chosen_encoder(content, arrays, given)
+    if encoder is not None:
+        encoder.precision = content["options"].get("precision", "exact")
+        if "encoder_pin" not in content or content.get("encoder_format") == 1:
+            encoder.format_1_width = width
+    return encoder
+
+
+def _chosen_encoder(content: dict[str, Any], arrays: Arrays, given: Any) -> Encoder | None:
+    """A given encoder fills in for supplied vectors, or for one that has moved."""
     saved, pin = content["encoder"], content.get("encoder_pin")  # format 1 has no pin
     kept = None if saved is None else Encoder(saved, arrays, Pin(**pin) if pin else None)
     if given is None or (isinstance(given, str) and given == saved):
@@ -139,6 +161,7 @@ def embed(
     texts: Any,
     encoder: Any = DEFAULT_ENCODER,
     *,
+    precision: str = "exact",
     cache: str | Path | None = None,
     out: str | Path | None = None,
     devices: Sequence[Any] | None = None,
@@ -147,9 +170,11 @@ def embed(
 
     Args:
         texts: Strings or token lists.
-        encoder: A Hub name or folder of a BERT- or RoBERTa-type sentence-transformers model; "doc2vec",
+        encoder: A Hub name or folder of a sentence-transformers model; "doc2vec",
             "bow", "tfidf" or "lsa", which learn from these texts; a function; or an object with `.encode`.
             A Hub name may end in @ and a commit, tag or branch.
+        precision: "exact", or "fast" for bfloat16 products in a pretrained transformer, on a device where
+            they are quicker.
         cache: A folder that keeps a pretrained model's finished chunks, so that a second run resumes.
         out: A .npy file to fill in place of memory. An earlier file is replaced when all is encoded.
         devices: The JAX devices to use; all by default.
@@ -161,18 +186,18 @@ def embed(
         >>> topic_core.embed(["late parcel", "lost parcel"], "bow").shape
         (2, 3)
     """
-    texts, chosen, mesh = as_texts(texts), Encoder(encoder), device_mesh(devices)
+    texts, chosen, mesh = as_texts(texts), Encoder(encoder, precision=precision), device_mesh(devices)
     corpus = WordOptions().learn(texts)[1] if chosen.counts_words else None
     if corpus is not None:
         chosen.learn(corpus)
     if chosen.is_pretrained:
-        transformer = chosen.transformer(mesh)
+        pretrained = chosen.pretrained(mesh)
 
         def fill(table: np.ndarray) -> None:
-            transformer.encode(texts, Path(cache) if cache else None, table)
+            pretrained.encode(texts, Path(cache) if cache else None, table)
             table[texts.blank] = 0
 
-        return filled_table(out, (len(texts), transformer.width), fill)
+        return filled_table(out, (len(texts), pretrained.width), fill)
     vectors = chosen.encode(texts, corpus, mesh)
     vectors[texts.blank] = 0
     if out is None:

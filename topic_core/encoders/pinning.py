@@ -1,17 +1,14 @@
 """Find a pretrained encoder's files, and later the very same ones again."""
 
 import hashlib
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from topic_core.encoders.checkpoint import EncoderUnavailableError, files_read
+from topic_core.encoders.checkpoint import EncoderUnavailableError, explained, open_checkpoint
+from topic_core.encoders.layout import WEIGHTS, files_read, require
 from topic_core.errors import InputError
-
-_DOWNLOADED: dict[str, Any] = {
-    "allow_patterns": ["*.json", "model.safetensors"],
-    "ignore_patterns": ["onnx/*", "openvino/*"],
-}
 
 
 class Pin(NamedTuple):
@@ -48,47 +45,92 @@ def _files(name: str, folder: Path, revision: str | None) -> Files:
     return Files(name, folder, Pin(revision, digest.hexdigest()))
 
 
-def _locate(name: str, revision: str | None, download: bool) -> Files:
+def _repository(name: str) -> str:
+    repository = name.partition("@")[0]
+    return repository if "/" in repository else f"sentence-transformers/{repository}"
+
+
+def _snapshot(name: str, revision: str | None, pattern: str, on_disk: bool) -> Path:
+    """The folder of a Hub model, with the files that match. The client names it after its commit."""
+    from huggingface_hub import snapshot_download
+
+    try:
+        found = snapshot_download(
+            _repository(name),
+            revision=revision,
+            local_files_only=on_disk,
+            allow_patterns=[pattern],
+            ignore_patterns=["onnx/*", "openvino/*"],
+        )
+    except Exception as error:  # the client's errors share no base class across its HTTP back ends
+        reason = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:160]}"
+        raise EncoderUnavailableError(
+            f"The encoder {name!r} is no folder and could not be downloaded ({reason})"
+        ) from None
+    return Path(found)
+
+
+def _is_complete(folder: Path) -> bool:
+    needed = [file for file in files_read(folder) if file.name in (WEIGHTS, "tokenizer.json")]
+    return bool(needed) and all(file.is_file() for file in needed)
+
+
+def _download(name: str, revision: str | None, format_1_width: int | None) -> Path:
+    """The settings come first and the largest weights last, so that a refusal costs little."""
+    folder = _snapshot(name, revision, "*.json", on_disk=False)
+    with explained(name):
+        open_checkpoint(folder, format_1_width)
+        for file in reversed(files_read(folder)):
+            if file.name == WEIGHTS:
+                path = file.relative_to(folder).as_posix()
+                _snapshot(name, folder.name, path, on_disk=False)
+                require(file.is_file(), f"has no {path}")
+    return folder
+
+
+def _locate(name: str, revision: str | None, download: bool, format_1_width: int | None) -> Files:
     """A folder, or a Hub name at `revision`, or else at the revision after its @, or else at the newest."""
     if Path(name).is_dir():
         return _files(name, Path(name), None)
     if Path(name).is_absolute():
         raise EncoderUnavailableError(f"The encoder's folder {name} does not exist")
-    from huggingface_hub import snapshot_download
-
-    repository, _, named_revision = name.partition("@")
-    repository = repository if "/" in repository else f"sentence-transformers/{repository}"
-    revision = revision or named_revision or None
-    reason = "the copy on disk is incomplete"
+    revision = revision or name.partition("@")[2] or None
     # A copy on disk wins: it needs no network, and the vectors stay the same from run to run.
-    for on_disk in (True, False) if download else (True,):
-        try:
-            found = snapshot_download(repository, revision=revision, local_files_only=on_disk, **_DOWNLOADED)
-        except Exception as error:  # the client's errors share no base class across its HTTP back ends
-            reason = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:160]}"
-            continue
-        folder = Path(found)
-        if not on_disk or all((folder / file).exists() for file in ("model.safetensors", "tokenizer.json")):
-            return _files(name, folder, folder.name)  # the client names a snapshot after its commit
-    raise EncoderUnavailableError(f"The encoder {name!r} is no folder and could not be downloaded ({reason})")
+    with suppress(EncoderUnavailableError):
+        if _is_complete(folder := _snapshot(name, revision, "*.json", on_disk=True)):
+            return _files(name, folder, folder.name)
+    if not download:
+        raise EncoderUnavailableError(f"The encoder {name!r} is not on disk")
+    folder = _download(name, revision, format_1_width)
+    return _files(name, folder, folder.name)
 
 
-def find(name: str, download: bool = True) -> Files:
+def _pinned_snapshot(name: str, revision: str) -> Files:
+    """Where the Hub's client keeps a commit. Importing it to ask takes longer than encoding a text."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    model = Path(HF_HUB_CACHE, "models--" + _repository(name).replace("/", "--"))
+    return _files(name, model / "snapshots" / revision, revision)
+
+
+def find(name: str, download: bool = True, format_1_width: int | None = None) -> Files:
     """The files that a folder or a Hub name stands for today."""
     try:
-        return _locate(name, None, download)
+        return _locate(name, None, download, format_1_width)
     except EncoderUnavailableError as error:
         raise EncoderUnavailableError(
             f"{error}. To work without a download, use --encoder lsa (in Python, encoder='lsa')."
         ) from None
 
 
-def find_again(name: str, pin: Pin) -> Files:
+def find_again(name: str, pin: Pin, format_1_width: int | None = None) -> Files:
     """The files that `pin` was taken from. If its revision is gone, today's may have the same files."""
+    if pin.revision and (files := _pinned_snapshot(name, pin.revision)).pin == pin:
+        return files
     causes = []
     for revision in dict.fromkeys([pin.revision, None]):
         try:
-            files = _locate(name, revision, download=True)
+            files = _locate(name, revision, True, format_1_width)
         except EncoderUnavailableError as error:
             causes.append(str(error))
             continue

@@ -9,6 +9,7 @@ import numpy as np
 from jax.sharding import Mesh
 
 from topic_core import progress
+from topic_core.encoders.precision import PRECISIONS
 from topic_core.errors import InputError, check_choice, check_number
 from topic_core.estimator.conventions import TextTransformer
 from topic_core.forking import check_not_forked
@@ -37,6 +38,7 @@ class Options(TextTransformer):
 
     Args:
         encoder: As in `topic_core.embed`. With `embeddings=` it names the encoder that made them.
+        precision: "exact" or "fast", as in `topic_core.embed`. New texts are encoded with the same.
         language: "auto", or a name or ISO code, for the stop words.
         stop_words: More words to leave out.
         tokenizer: A function from a text to its tokens, which are then used as given.
@@ -54,6 +56,7 @@ class Options(TextTransformer):
     """
 
     encoder: Any = None
+    precision: str = "exact"
     language: str = "auto"
     stop_words: Collection[str] | None = None
     tokenizer: Tokenizer | None = None
@@ -85,6 +88,7 @@ class Options(TextTransformer):
         """Refuse an option that is out of range."""
         check_choice("method", self.method, self._methods)
         self._word_options(Preprocessing())
+        check_choice("precision", self.precision, PRECISIONS)
         check_choice("neighbours", self.neighbours, SEARCHES)
         if self.min_confidence is not None:
             check_number("min_confidence", self.min_confidence, 0, 1)
@@ -124,7 +128,14 @@ class Options(TextTransformer):
         wishes = self._method().preprocessing(texts)
         progress.note(f"Running on {describe(mesh)}.")
         reader, corpus, vectors = learn_reader(
-            texts, embeddings, self.encoder, wishes, self._word_options(wishes), mesh, self.cache
+            texts,
+            embeddings,
+            self.encoder,
+            self.precision,
+            wishes,
+            self._word_options(wishes),
+            mesh,
+            self.cache,
         )
         points = index_points(vectors, filled_rows(texts, vectors), self.neighbours, wishes, mesh, tile)
         return Source(reader, Documents(texts, corpus, *points), vectors)

@@ -163,13 +163,14 @@ def learn_reader(
     texts: Texts,
     embeddings: Any,
     encoder: Any,
+    precision: str,
     wishes: Preprocessing,
     words: WordOptions,
     mesh: Mesh | None,
     cache: Any,
 ) -> tuple[Reader, Corpus, np.ndarray]:
     """The reader, and the texts' tokens and vectors. Supplied vectors are checked before any work."""
-    chosen: Encoder | None = Encoder(wishes.encoder if encoder is None else encoder)
+    chosen: Encoder | None = Encoder(wishes.encoder if encoder is None else encoder, precision=precision)
     vectors = None if embeddings is None else as_vectors(embeddings, len(texts))
     if texts.blank.all():
         raise InputError(
@@ -179,7 +180,7 @@ def learn_reader(
     assert chosen is not None
     if vectors is None:
         if vocabulary.language != "en" and chosen.source == DEFAULT_ENCODER:
-            chosen = _for_other_language(vocabulary.language, encoder is None and wishes.multilingual)
+            chosen.source = _for_other_language(vocabulary.language, encoder is None and wishes.multilingual)
         chosen.learn(corpus)
         vectors = chosen.encode(texts, corpus, mesh, cache)
     elif encoder is None:
@@ -192,16 +193,16 @@ def learn_reader(
     return Reader(vocabulary, chosen, words.tokenizer), corpus, vectors
 
 
-def _for_other_language(language: str, may_switch: bool) -> Encoder:
+def _for_other_language(language: str, may_switch: bool) -> str:
     problem = f"The texts are not English (language {language!r})"
     if may_switch:
         warn(
             f"{problem}, so the encoder is {_MULTILINGUAL!r}, a download of 480 MB the first time. "
             "Pass encoder=... (--encoder) to choose one yourself."
         )
-        return Encoder(_MULTILINGUAL)
+        return _MULTILINGUAL
     warn(f"{problem}, but the encoder is. For better topics pass encoder={_MULTILINGUAL!r} (--encoder).")
-    return Encoder(DEFAULT_ENCODER)
+    return DEFAULT_ENCODER
 
 
 def filled_rows(texts: Texts, vectors: np.ndarray) -> np.ndarray:

@@ -112,7 +112,7 @@ def unpack(
     vocabulary = Vocabulary(words, phrases, content["language"], content.get("rules", 1))
     reader = Reader(
         vocabulary,
-        restored_encoder(content, section("encoder", arrays), encoder),
+        restored_encoder(content, section("encoder", arrays), encoder, arrays["documents.points"].shape[1]),
         tokenizer,
         content["own_tokenizer"] and tokenizer is None,
     )

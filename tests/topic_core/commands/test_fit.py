@@ -123,7 +123,7 @@ def test_a_second_run_does_not_encode_again(run, program, quick, tmp_path, monke
     run(f"{line} --no-cache")
     assert not Path("cache").exists()
     first = run(line)
-    monkeypatch.setattr(pretrained.Transformer, "_run", None)
+    monkeypatch.setattr(pretrained.Pretrained, "_run", None)
     second = run(line)
     assert second.out == first.out
     assert f"from the cache in {tmp_path / 'cache' / 'vectors'}" in second.err
@@ -208,7 +208,7 @@ def test_without_a_download_only_the_demo_falls_back(run, refusal, program, quic
 
     monkeypatch.setattr(huggingface_hub, "snapshot_download", offline)
     monkeypatch.setattr(fitting, "lee_sentences", lambda: complaints().text.tolist())
-    pretrained.load_transformer.cache_clear()
+    pretrained.load_pretrained.cache_clear()
     _, out, err = run(f"{program} demo {quick} --out out")
     assert "Warning: The default encoder could not be downloaded, so the demo uses lsa" in err
     assert "Vectors: lsa" in out

@@ -7,9 +7,11 @@ import warnings
 import huggingface_hub
 import numpy as np
 import pytest
+from huggingface_hub import constants
+from huggingface_hub.utils import filter_repo_objects
 
 from tests.complaints import complaints
-from tests.tiny_bert import write_checkpoint
+from tests.tiny_bert import WIDTH, add_dense, edit, write_checkpoint
 from topic_core import InputError, TopicWarning, embed
 from topic_core.encoders.encoder import Encoder, restored_encoder, saved_encoder
 from topic_core.text.texts import as_texts
@@ -40,11 +42,16 @@ class Hub:
 def hub(tmp_path, monkeypatch):
     hub = Hub(tmp_path / "hub")
     monkeypatch.setattr(huggingface_hub, "snapshot_download", hub.fetch)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(hub.folder.parent))
     return hub
 
 
 def encode(encoder):
     return encoder.encode(as_texts(TEXTS), None, None)
+
+
+def restored(content, given):
+    return restored_encoder(content | {"options": {}}, {}, given, WIDTH)
 
 
 def fitted(source):
@@ -59,8 +66,8 @@ def test_the_revision_of_the_fit_is_used_after_the_hub_has_moved_on(hub):
     hub.release(SECOND, seed=1)
     assert content["encoder_pin"]["revision"] == FIRST
     assert not np.allclose(embed(TEXTS, "some/model"), vectors, atol=0.01)
-    assert np.array_equal(encode(restored_encoder(content, {}, None)), vectors)
-    assert np.array_equal(encode(restored_encoder(content, {}, "some/model")), vectors)
+    assert np.array_equal(encode(restored(content, None)), vectors)
+    assert np.array_equal(encode(restored(content, "some/model")), vectors)
     assert hub.downloads == 0
 
 
@@ -79,9 +86,9 @@ def test_a_revision_that_is_gone_is_an_error_unless_todays_files_are_the_same(hu
     shutil.rmtree(snapshot)
     hub.release(SECOND, seed=1)
     with pytest.raises(InputError, match=f"at revision {FIRST}.*no route.*encoder=.*embeddings=.*fit again"):
-        encode(restored_encoder(content, {}, None))
+        encode(restored(content, None))
     (hub.release("c" * 40, seed=0) / "README.md").write_text("Only this is new.")
-    assert np.array_equal(encode(restored_encoder(content, {}, None)), vectors)
+    assert np.array_equal(encode(restored(content, None)), vectors)
 
 
 @pytest.mark.parametrize(
@@ -97,7 +104,7 @@ def test_a_folder_that_changes_after_the_fit_is_an_error(tmp_path, change):
         file.write_text(file.read_text().replace('"the": 4, "and": 5', '"the": 5, "and": 4'))
     else:
         shutil.copytree(write_checkpoint(tmp_path / "other", **change), folder, dirs_exist_ok=True)
-    for encoder in in_memory, restored_encoder(saved_encoder(in_memory), {}, None):
+    for encoder in in_memory, restored(saved_encoder(in_memory), None):
         with pytest.raises(InputError, match=r"have changed since the fit.*encoder="):
             encode(encoder)
     assert not np.array_equal(embed(TEXTS, folder), vectors)  # a new fit gets the new files
@@ -107,13 +114,13 @@ def test_a_folder_that_moved_is_asked_for_and_checked(tmp_path):
     vectors, content = fitted(write_checkpoint(tmp_path / "bert"))
     moved = (tmp_path / "bert").rename(tmp_path / "renamed")
     with pytest.raises(InputError, match=r"bert does not exist.*encoder="):
-        encode(restored_encoder(content, {}, None))
+        encode(restored(content, None))
     with warnings.catch_warnings(action="error", category=TopicWarning):
-        assert np.array_equal(encode(restored_encoder(content, {}, moved)), vectors)
+        assert np.array_equal(encode(restored(content, moved)), vectors)
     with pytest.raises(InputError, match="have changed"):
-        encode(restored_encoder(content, {}, write_checkpoint(tmp_path / "elsewhere" / "bert", seed=1)))
+        encode(restored(content, write_checkpoint(tmp_path / "elsewhere" / "bert", seed=1)))
     with pytest.warns(TopicWarning, match="new labels mean nothing"):
-        other = restored_encoder(content, {}, write_checkpoint(tmp_path / "other", seed=1))
+        other = restored(content, write_checkpoint(tmp_path / "other", seed=1))
     assert np.array_equal(encode(other), embed(TEXTS, tmp_path / "other"))
 
 
@@ -127,4 +134,84 @@ def test_an_encoder_named_for_supplied_vectors_is_pinned_without_a_download(hub)
 
 def test_format_1_has_no_pin_and_takes_the_files_of_today(hub):
     expected = embed(TEXTS, hub.release(FIRST, seed=0))
-    assert np.array_equal(encode(restored_encoder({"encoder": "some/model"}, {}, None)), expected)
+    assert np.array_equal(encode(restored({"encoder": "some/model"}, None)), expected)
+
+
+def test_the_pin_covers_every_file_that_is_read(tmp_path):
+    folder = add_dense(write_checkpoint(tmp_path, normalize=False), WIDTH, 4)
+    edit(folder, "config_sentence_transformers.json", truncate_dim=3)
+    edit(folder, "tokenizer_config.json", model_max_length=30)
+    _, content = fitted(folder)
+    files = [file for file in folder.rglob("*") if file.is_file()]
+    assert len(files) == 10
+    for file in files:
+        whole = file.read_bytes()
+        file.write_bytes(whole + b" ")
+        with pytest.raises(InputError, match="have changed"):
+            encode(restored(content, None))
+        file.write_bytes(whole)
+
+
+def test_a_pinned_commit_on_disk_is_found_without_the_hubs_client(hub, monkeypatch):
+    hub.release(FIRST, seed=0)
+    vectors, content = fitted("some/model")
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", None)
+    assert np.array_equal(encode(restored(content, None)), vectors)
+
+
+@pytest.fixture
+def remote(tmp_path, monkeypatch):
+    """A model on a pretend Hub, and the folder that its downloads fill."""
+    source = add_dense(write_checkpoint(tmp_path / "remote", normalize=False), WIDTH, 4)
+    snapshot = tmp_path / FIRST
+
+    def download(repository, revision, local_files_only, **patterns):
+        files = [file.relative_to(source).as_posix() for file in source.rglob("*") if file.is_file()]
+        for file in [] if local_files_only else filter_repo_objects(files, **patterns):
+            (snapshot / file).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(source / file, snapshot / file)
+        return snapshot
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    return source, snapshot
+
+
+def test_a_download_has_the_weights_of_every_module_and_resumes(remote):
+    source, snapshot = remote
+    (source / "pytorch_model.bin").touch()
+    assert np.array_equal(embed(TEXTS, "some/model"), embed(TEXTS, source))
+    assert not (snapshot / "pytorch_model.bin").exists()
+    (snapshot / "2_Dense/model.safetensors").unlink()
+    assert np.array_equal(embed(TEXTS, "some/model"), embed(TEXTS, source))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda folder: edit(folder, "config.json", model_type="t5"), "architecture 't5'"),
+        (lambda folder: edit(folder, "tokenizer_config.json", truncation_side="left"), "end of a long text"),
+        (lambda folder: edit(folder, "2_Dense/config.json", activation_function="my.Own"), "my.Own"),
+        (lambda folder: (folder / "2_Dense/model.safetensors").unlink(), "no 2_Dense/model.safetensors"),
+        (lambda folder: (folder / "tokenizer.json").unlink(), "no tokenizer.json"),
+    ],
+)
+def test_a_refusal_comes_before_any_weights_are_downloaded(remote, spoil, cause):
+    source, snapshot = remote
+    spoil(source)
+    with pytest.raises(InputError, match=cause):
+        embed(TEXTS, "some/model")
+    assert (snapshot / "modules.json").exists() and not list(snapshot.rglob("*.safetensors"))
+
+
+def test_format_1_goes_on_ignoring_what_its_fit_ignored(tmp_path):
+    folder = write_checkpoint(tmp_path)
+    as_fitted = embed(TEXTS, folder)
+    edit(folder, "config_sentence_transformers.json", truncate_dim=5)
+    assert np.array_equal(embed(TEXTS, folder, cache=tmp_path / "cache"), as_fitted[:, :5])
+    edit(folder, "sentence_bert_config.json", processing_kwargs={"text": {"max_length": 5}})
+    content = {"encoder": str(folder), "options": {}}
+    old = restored(content, None)
+    assert np.array_equal(old.encode(as_texts(TEXTS), None, None, tmp_path / "cache"), as_fitted)
+    assert np.array_equal(encode(restored(saved_encoder(old), None)), as_fitted)  # saved again, in format 2
+    supplied_truncated = restored_encoder(content, {}, None, 5)
+    assert np.array_equal(encode(supplied_truncated), as_fitted[:, :5])

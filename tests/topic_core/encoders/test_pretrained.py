@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 from tests.complaints import complaints
-from tests.tiny_bert import MAX_LENGTH, WORDS, literal_states, write_checkpoint
+from tests.tiny_bert import MAX_LENGTH, WORDS, literal_poolings, literal_states, write_checkpoint
 from topic_core import InputError, TopicWarning, embed
 from topic_core.encoders import pretrained
 from topic_core.encoders.checkpoint import EncoderUnavailableError
@@ -26,13 +26,13 @@ def bert(tmp_path_factory):
 @pytest.fixture
 def encoded(monkeypatch):
     """How many texts each pass through the network took, with chunks of 16."""
-    counts, run = [], pretrained.Transformer._run
+    counts, run = [], pretrained.Pretrained._run
 
-    def counting(self, sequences, advance):
+    def counting(self, sequences, *others):
         counts.append(len(sequences))
-        return run(self, sequences, advance)
+        return run(self, sequences, *others)
 
-    monkeypatch.setattr(pretrained.Transformer, "_run", counting)
+    monkeypatch.setattr(pretrained.Pretrained, "_run", counting)
     monkeypatch.setattr(pretrained, "_CHUNK", 16)
     return counts
 
@@ -41,7 +41,7 @@ def unit_mean(states):
     return states.mean(0) / np.linalg.norm(states.mean(0))
 
 
-@pytest.mark.parametrize("kind", ["bert", "roberta"])
+@pytest.mark.parametrize("kind", ["bert", "roberta", "mpnet", "distilbert"])
 def test_the_forward_pass_equals_a_literal_one(tmp_path, kind):
     folder = write_checkpoint(tmp_path, kind)
     vectors = embed(TEXTS, folder)
@@ -49,11 +49,22 @@ def test_the_forward_pass_equals_a_literal_one(tmp_path, kind):
     np.testing.assert_allclose(vectors, [unit_mean(literal_states(folder, t)) for t in TEXTS], atol=1e-5)
 
 
+def test_a_few_tokens_take_a_shorter_path_to_the_same_vectors(bert):
+    np.testing.assert_allclose(embed(TEXTS[:2], bert), embed(TEXTS, bert)[:2], atol=1e-6)
+
+
 def test_several_poolings_are_joined_and_not_normalised_unasked(tmp_path):
-    modes = ("mean_sqrt_len_tokens", "max_tokens", "cls_token", "mean_tokens")
+    modes = (
+        "mean_sqrt_len_tokens",
+        "max_tokens",
+        "lasttoken",
+        "cls_token",
+        "weightedmean_tokens",
+        "mean_tokens",
+    )
     folder = write_checkpoint(tmp_path, pooling=modes, normalize=False)
     states = [literal_states(folder, text) for text in TEXTS]
-    expected = [np.r_[x[0], x.max(0), x.mean(0), x.sum(0) / np.sqrt(len(x))] for x in states]
+    expected = [literal_poolings(x) for x in states]
     np.testing.assert_allclose(embed(TEXTS, folder), expected, atol=1e-4)
 
 
@@ -138,7 +149,7 @@ def test_an_interrupted_encoding_leaves_the_earlier_out_file(bert, tmp_path, mon
         raise failure
 
     earlier = np.array(embed(TEXTS[:5], bert, out=tmp_path / "x.npy"))
-    monkeypatch.setattr(pretrained.Transformer, "_run", fail)
+    monkeypatch.setattr(pretrained.Pretrained, "_run", fail)
     with pytest.raises(failure):
         embed(TEXTS, bert, out=tmp_path / "x.npy")
     (file,) = tmp_path.iterdir()
@@ -168,10 +179,10 @@ def test_out_fills_a_file(bert, tmp_path, encoder):
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"kind": "mpnet"}, "architecture 'mpnet'"),
+        ({"model_type": "t5"}, "architecture 't5'"),
         ({"position_embedding_type": "relative_key"}, "relative positions"),
         ({"hidden_act": "swish"}, "activation 'swish'"),
-        ({"pooling": ["lasttoken"]}, "pools by lasttoken"),
+        ({"pooling": ["median"]}, "sets pooling_mode_median"),
         ({"is_decoder": True}, "decoder"),
     ],
 )
@@ -189,8 +200,10 @@ def test_an_unimplemented_model_is_refused_with_the_way_out(tmp_path, settings, 
         ("tokenizer.json", "{", "damaged"),
         ("config.json", "{", "damaged"),
         ("config.json", '{"model_type": "bert"}', "damaged"),
-        ("config_sentence_transformers.json", '{"default_prompt_name": "query"}', "has a prompt"),
-        ("modules.json", json.dumps([{"type": t} for t in ("Transformer", "Pooling", "Dense")]), "Dense"),
+        ("1_Pooling/config.json", None, "no settings for its pooling"),
+        ("modules.json", json.dumps([{"type": "sentence_transformers.models.LSTM", "path": ""}]), "LSTM"),
+        ("modules.json", json.dumps([{"type": "custom.StaticEmbedding", "path": ""}]), "custom.Static"),
+        ("modules.json", json.dumps([{"type": "Pooling", "path": "../other"}]), "outside its folder"),
     ],
 )
 def test_missing_damaged_and_unknown_files_are_named(tmp_path, name, content, cause):
