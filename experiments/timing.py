@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import platform
+import re
 import resource
 import sys
 import time
@@ -15,7 +16,9 @@ import numpy as np
 
 
 def machine() -> str:
-    return f"{platform.machine()}, {os.cpu_count()} cores"
+    info = Path("/proc/cpuinfo")
+    named = re.search(r"^model name\s*: (.*)", info.read_text(), re.M) if info.exists() else None
+    return f"{named[1] if named else platform.machine()}, {os.cpu_count()} cores"
 
 
 def wall_and_cpu(work: Callable[[], Any], repeats: int = 1) -> np.ndarray:
