@@ -32,8 +32,8 @@ def write_prompts(program: Program, saved: Path, out: Path, overwrite: bool) -> 
 
 def read_names(path: Path, model: TopicModel) -> dict[int, str]:
     """The new names in a table with the columns topic and name. Its words, if any, must be the model's."""
-    frame = read_table(path, text_column="name").frame.rename(columns=key)
-    if "topic" not in frame:
+    frame = read_table(path, text_column="topic").frame.rename(columns=key)
+    if "name" not in frame:
         raise InputError(f"{path} needs the columns topic and name.")
     answers: dict[int, str] = {}
     words, present = _words(model), model.topic_names_

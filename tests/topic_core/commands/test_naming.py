@@ -21,6 +21,7 @@ def test_prompts_go_out_and_names_come_back(run, saved, no_report, file):
     run(f"prosit prompts saved --out {file}")
     table = pd.read_csv(file) if is_csv else pd.read_json(file, lines=True)
     assert table.prompt.tolist() == asked
+    assert "0, 1, 2, 3 keep their names" in run(f"prosit rename saved --names-file {file} --overwrite").err
     table = table.assign(name=["Post, parcels", None, "NA", "Unused"])[::-1]
     table.to_csv(file, sep=";", index=False) if is_csv else table.to_json(file, orient="records", lines=True)
     assert "Topic 1 keeps its name" in run(f"prosit rename saved 3=App --names-file {file} --overwrite").err
@@ -41,8 +42,8 @@ def test_an_edited_table_of_topics_sets_only_the_names_that_changed(run, saved, 
         ("topic,name\n0,Post\n0,Mail\n", "named twice"),
         ("topic,name\n9,Post\n", "not 9"),
         ("topic,name\nfirst,Post\n", "must hold numbers"),
-        ("id,name\n0,Post\n", "columns topic and name"),
-        ("topic,label\n0,Post\n", "name"),
+        ("id,name\n0,Post\n", "'topic'"),
+        ("topic,label\n0,Post\n", "columns topic and name"),
     ],
 )
 def test_a_wrong_file_changes_nothing(refusal, saved, content, message):
