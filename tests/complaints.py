@@ -40,3 +40,8 @@ def hashed(texts):
             weight = 0.1 if word in ("the", "and") else 1
             vector += weight * np.random.default_rng(zlib.crc32(word.encode())).normal(size=16)
     return vectors
+
+
+def signs(texts):
+    """Vectors of ±1, whose cosines are exact on every machine."""
+    return np.sign(hashed(texts))

@@ -9,7 +9,7 @@ import pytest
 
 from destm_jax import DESTM
 from prosit_jax import ProSiT
-from tests.complaints import complaints, hashed
+from tests.complaints import complaints, hashed, signs
 
 SAVED = Path(__file__).parent / "saved"
 TEXTS = complaints().text.tolist()
@@ -36,6 +36,17 @@ def test_a_saved_checkpoint_resumes(folder, tmp_path, capsys):
     with np.load(next(kept.glob("*.npz"))) as arrays:
         before = arrays["trace.log_likelihood"][0]
     model = DESTM(4, "paper", n_sweeps=30, burn_in=10, encoder=hashed, checkpoint=kept).fit(TEXTS)
+    assert "Resuming at sweep 20" in capsys.readouterr().err
+    np.testing.assert_array_equal(model.trace_.log_likelihood[:20], before)
+    assert len(model.trace_) == 30
+
+
+@pytest.mark.parametrize("folder", sorted(SAVED.glob("*/guided-checkpoint")), ids=lambda path: path.parent.name)
+def test_a_saved_guided_checkpoint_resumes_from_the_start_that_it_had(folder, tmp_path, capsys):
+    kept = shutil.copytree(folder, tmp_path / "kept")
+    with np.load(next(kept.glob("*.npz"))) as arrays:
+        before = arrays["trace.log_likelihood"][0]
+    model = DESTM(4, n_sweeps=30, burn_in=10, encoder=signs, checkpoint=kept).fit(TEXTS)
     assert "Resuming at sweep 20" in capsys.readouterr().err
     np.testing.assert_array_equal(model.trace_.log_likelihood[:20], before)
     assert len(model.trace_) == 30

@@ -14,7 +14,7 @@ from topic_core.kernels.neighbours import Tile, cosines, unit
 
 _POWER = 0.15  # near a logarithm, but a fall between two tiny losses counts for little
 _LEAST_POINTS = 6  # for each topic that is chosen
-_REGROUPINGS = 10
+_REGROUPINGS = 2
 
 
 class Hierarchy(NamedTuple):

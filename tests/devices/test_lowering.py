@@ -23,6 +23,7 @@ POINTS, IDS, WEIGHTS = (
     np.ones((40, 12), "float32"),
 )
 LABELS, TEXTS, DESIGN = IDS[:, 0], [[0, 1]] * 40, destm.Design(4)
+VECTORS, TOKENS = np.random.default_rng(0).normal(size=(40, 100)), [["a", "b"]] * 40
 GRAPH, PRESENCE = prosit.Graph(IDS, WEIGHTS), prosit.Presence(LABELS, LABELS)
 
 
@@ -62,6 +63,18 @@ def svms():
 def mesh_of_one():
     """It goes through `shard_map` and the collectives as a larger one does."""
     return jax.sharding.Mesh(np.array(jax.devices()[:1]), ("texts",))
+
+
+def vmapped_refined():
+    data = prosit.refined.prepare(VECTORS, TOKENS)
+    cell = lambda n, own: prosit.refined.fit(data, n, prosit.Refinement(own=own))  # noqa: E731
+    return lambda: jax.vmap(cell)(np.array([0, 3]), np.array([10.0, 3.0]))
+
+
+def vmapped_guided():
+    data = destm.guided.prepare(VECTORS, TOKENS)
+    cell = lambda key, beta: destm.guided.fit(key, data, 0, destm.Priors(beta=beta))  # noqa: E731
+    return lambda: jax.vmap(cell)(jax.random.split(jax.random.key(0)), np.array([10.0, 3.0]))
 
 
 KERNELS = {
@@ -105,12 +118,22 @@ def lowered(kernel):
     return jax.export.export(jax.jit(kernel), platforms=["cuda", "tpu"])().mlir_module()
 
 
-@pytest.mark.parametrize("name", KERNELS)
-def test_a_kernel_lowers_with_exact_products_and_no_float_scatter(name):
-    text = lowered(KERNELS[name])
+def check_lowered(kernel):
+    text = lowered(kernel)
     products = [line for line in text.splitlines() if "stablehlo.dot_general" in line]
     assert all("HIGHEST, HIGHEST" in line for line in products)
-    assert not float_scatters_that_add(text)
+    assert not float_scatters_that_add(text) and "callback" not in text
+
+
+@pytest.mark.parametrize("name", KERNELS)
+def test_a_kernel_lowers_with_exact_products_and_no_float_scatter_or_callback(name):
+    check_lowered(KERNELS[name])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("prepared", [vmapped_refined, vmapped_guided])
+def test_so_does_a_grid_of_whole_fits(prepared):
+    check_lowered(prepared())
 
 
 @pytest.mark.parametrize("on_mesh", [False, True])
