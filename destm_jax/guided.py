@@ -11,13 +11,14 @@ from destm_jax.kernels.draws import GUIDED_DRAWS, Draws
 from destm_jax.kernels.guided import PRIORS, Data, Order, Result, fit
 from destm_jax.layout import lay_out
 from destm_jax.running import Plan
-from destm_jax.sampled import Sampled
+from destm_jax.sampled import Sampled, recounted
 from destm_jax.sampler import Sampler, Setup, first_copies
 from prosit_jax.preparing import Points, documents_of
 from prosit_jax.refined import Refined
 from topic_core.errors import warn
 from topic_core.kernels.mesh import place
 from topic_core.model.documents import Documents, Reader, Source
+from topic_core.model.fitted import Fitted
 from topic_core.model.method import Candidate
 from topic_core.model.topics import Topics, Words
 from topic_core.text.corpus import Corpus
@@ -72,6 +73,7 @@ class Guided(Sampler):
     delta: float = PRIORS.delta
 
     draws: ClassVar[Draws] = GUIDED_DRAWS
+    is_steerable: ClassVar[bool] = True
 
     @classmethod
     def set_up(cls, source: Source, settings: Sequence[Self]) -> Setup:
@@ -79,12 +81,15 @@ class Guided(Sampler):
         asked = [each.n_topics for each in settings]
         origin = starts.find(source, asked, first.checkpoint, first.n_chains)
         data = _lay_out(documents, origin.row_of_text, first.texts_at_once).with_links(origin.links)
-        plans = []
-        for each in settings:
-            labels, guide = origin.starts[each.n_topics]
-            plans.append(Plan(each.priors, guide.shape[1], each.random_state, 0, labels, guide))
-        kept = None if first.checkpoint is None else origin.arrays(documents)
-        return Setup(place(data, data.mesh, data.specs), origin.row_of_text, plans, origin.links, kept)
+        guides = [origin.guides[each.n_topics] for each in settings]
+        plans = [
+            Plan(each.priors, guide.shares.shape[1], each.random_state, 0, *guide.start)
+            for each, guide in zip(settings, guides, strict=True)
+        ]
+        kept = None if first.checkpoint is None else origin.arrays(source)
+        return Setup(
+            place(data, data.mesh, data.specs), origin.row_of_text, plans, origin.links, kept, guides
+        )
 
     @classmethod
     def fit_grid(cls, source: Source, settings: Sequence[Self]) -> Iterator[Candidate]:
@@ -110,6 +115,12 @@ class Guided(Sampler):
                 name = ", ".join(likeliest[:3])
                 lists[topic], names[topic] = likeliest, f"{name} ({topic})" if name in names else name
         return Words(words.components, Corpus.from_tokens(lists).restrict(documents.corpus.words), names)
+
+    def divide(self, documents: Documents, n_topics: int | None) -> np.ndarray:
+        return Refined().divide(documents, n_topics)
+
+    def revise(self, before: Fitted[Sampled], documents: Documents, topics: Topics) -> Sampled:
+        return recounted(before, documents, topics)
 
     def first_counts(self, neighbours_shares: np.ndarray, state: Sampled) -> np.ndarray:
         return _BORROWED * neighbours_shares

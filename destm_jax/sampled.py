@@ -1,12 +1,13 @@
 """What a fitted DESTM keeps of its chains, and the tables that show it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from destm_jax.diagnostics import rhat
+from topic_core.model.documents import Documents
 from topic_core.model.fitted import Fitted
 from topic_core.model.topics import Topics, Words, add_rows, rank_words
 
@@ -50,10 +51,45 @@ class Sampled:
         return pd.DataFrame({"chain": chains, "sweep": sweeps} | self.trace)
 
 
+def _word_counts(state: Sampled, n_words: int) -> np.ndarray:
+    """(the sampler's topics, words): the mean counts, and δ."""
+    masses = state.topic_tokens.astype(np.float64) + max(n_words, 1) * state.delta
+    return state.word_given_topic[:n_words].T * masses[:, None]
+
+
+def recounted(before: Fitted[Sampled], documents: Documents, topics: Topics) -> Sampled:
+    """The state in which each moved or added row has its tokens in its new topic, and a table to itself."""
+    state, old_words, words = before.state, before.documents.corpus.words, documents.corpus.words
+    n_added = len(topics.labels) - len(before.topics.labels)
+    old_labels = np.pad(before.topics.labels, (0, n_added), constant_values=-1)
+    changed, counts = topics.labels != old_labels, np.zeros((len(topics), len(words)))
+    columns = np.flatnonzero(pd.Index(words).isin(old_words))
+    sampled = _word_counts(state, len(old_words)) - state.delta
+    counts[: before.n_topics, columns] = add_rows(sampled, before.topics.topic_map)
+    left, joined = (
+        documents.members(np.where(changed, each, -1), len(topics)) for each in (old_labels, topics.labels)
+    )
+    counts = np.maximum(counts + (joined - left) @ documents.corpus.counts(), 0)
+    own = np.pad(own_topics(before), ((0, n_added), (0, len(topics) - before.n_topics)))
+    own[changed] = topics.shares[changed]
+    tables, restaurants = (
+        np.pad(seats, (0, n_added), constant_values=-1) for seats in (state.tables, state.restaurants)
+    )
+    tables[changed], restaurants[changed] = tables.max() + 1 + np.arange(changed.sum()), 0
+    masses = counts.sum(1) + max(len(words), 1) * state.delta
+    return replace(
+        state,
+        own_mix=own,
+        word_given_topic=((counts.T + state.delta) / masses).astype(np.float32),
+        topic_tokens=counts.sum(1).astype(np.float32),
+        tables=tables,
+        restaurants=restaurants,
+    )
+
+
 def word_distributions(words: tuple[str, ...], topics: Topics, state: Sampled) -> Words:
     """Words are ranked by probability, without those that only the prior δ gives to a topic."""
-    masses = state.topic_tokens.astype(np.float64) + max(len(words), 1) * state.delta
-    smoothed = state.word_given_topic[: len(words)].T * masses[:, None]
+    smoothed = _word_counts(state, len(words))
     counts = add_rows(smoothed - state.delta, topics.topic_map)
     components = add_rows(smoothed, topics.topic_map)
     components /= components.sum(1, keepdims=True)

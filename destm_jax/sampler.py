@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import islice, zip_longest
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -18,10 +18,11 @@ from destm_jax.kernels.sweep import Info
 from destm_jax.placing import fitted_rows, folded
 from destm_jax.running import Plan, Run, Schedule, run_all
 from destm_jax.sampled import Sampled, word_distributions
+from destm_jax.starts import Guide
 from topic_core.errors import warn
 from topic_core.model.documents import Documents, Preprocessing, Reader, Source
 from topic_core.model.fitted import Fitted
-from topic_core.model.method import Candidate, Diagnostics, Learnt, Method, Panel, already
+from topic_core.model.method import Candidate, Diagnostics, Learnt, Method, Panel, Queries, already
 from topic_core.model.topics import Topics, Words
 from topic_core.search import vote
 from topic_core.storage import Arrays
@@ -43,6 +44,7 @@ class Setup(NamedTuple):
     plans: list[Plan]  # the first chain of each setting
     links: Links | None = None
     for_resuming: Arrays | None = None  # what a checkpoint must hold to make the same setup again
+    guides: Sequence[Guide] = ()  # of each plan, if it has one
 
 
 def first_copies(documents: Documents, row_of_text: np.ndarray) -> np.ndarray:
@@ -119,6 +121,9 @@ class Sampler(Method[Sampled]):
             return Preprocessing()
         return Preprocessing(rules=rules, join_parallel=rules > 1, multilingual=rules > 1)
 
+    def for_refit(self, n_topics: int) -> Self:
+        return replace(self, n_topics=n_topics, n_chains=1, checkpoint=None)
+
     def fit(self, source: Source) -> Learnt[Sampled]:
         return next(self._sample(source, [self]))
 
@@ -137,11 +142,16 @@ class Sampler(Method[Sampled]):
         runs = run_all(
             setup.data, chains, self.members, self.draws, self.schedule, self.learn_priors, keeping
         )
-        for plan in setup.plans:
+        for plan, guide in zip_longest(setup.plans, setup.guides):
             own = list(islice(runs, self.n_chains))
             if self.schedule.n_sweeps is None and any(run.burn_in == MOST_BURN_IN for run in own):
                 warn(f"The likelihood was still rising after {MOST_BURN_IN} sweeps. Pass a larger n_sweeps.")
-            yield self._learnt(source.documents, setup, own, plan.n_topics)
+            learnt = self._learnt(source.documents, setup, own, plan.n_topics)
+            if guide is not None and guide.clusters is not None:
+                clusters = np.full(len(learnt.labels), -1, np.int32)
+                clusters[setup.row_of_text] = guide.clusters
+                learnt = learnt._replace(clusters=clusters, topic_of_name=guide.topic_of_name)
+            yield learnt
 
     def _learnt(self, documents: Documents, setup: Setup, runs: list[Run], n_topics: int) -> Learnt[Sampled]:
         def of_rows(values: np.ndarray, fill: float) -> np.ndarray:
@@ -178,10 +188,10 @@ class Sampler(Method[Sampled]):
     def describe(self, documents: Documents, reader: Reader, topics: Topics, state: Sampled) -> Words:
         return word_distributions(documents.corpus.words, topics, state)
 
-    def place(self, fitted: Fitted[Sampled], texts: Texts, directions: np.ndarray) -> np.ndarray:
+    def place(self, fitted: Fitted[Sampled], new: Queries) -> np.ndarray:
         """Start from the neighbours' shares, and fold the words in. A fitted text keeps its shares."""
         documents, fitted_shares = fitted.documents, fitted.topics.shares
-        corpus, found = fitted.reader.tokens(texts), documents.index.neighbours(directions)
+        corpus, found = fitted.reader.tokens(new.texts), new.neighbours
         counts = self.first_counts(vote(found, fitted_shares, documents.rows), fitted.state)
         shares = folded(corpus, fitted.words.components, counts)
         rows = fitted_rows(documents, corpus, found)

@@ -86,6 +86,6 @@ class Climber(Method[State]):
         keys = fitted.documents.index.over(centroids[order]).points
         starts = np.searchsorted(topics[order], np.arange(fitted.n_topics))
         cosines = np.zeros((len(new), fitted.n_topics), np.float32)
-        for rows, _, directions in new.chunks():
-            cosines[rows] = np.maximum.reduceat(directions @ keys.T, starts, axis=1)
+        for part in new.chunks(fitted.documents.index):
+            cosines[part.rows] = np.maximum.reduceat(part.directions @ keys.T, starts, axis=1)
         return cosines

@@ -20,7 +20,7 @@ from topic_core.errors import InputError, warn
 from topic_core.kernels.blocks import bucket, padded, power_of_two
 from topic_core.model.documents import Documents, Preprocessing, Reader, Source
 from topic_core.model.fitted import Fitted
-from topic_core.model.method import Candidate, Learnt
+from topic_core.model.method import Candidate, Learnt, Queries
 from topic_core.model.topics import Topics, Words, by_size, force_argmax
 from topic_core.text.texts import Texts
 
@@ -198,8 +198,8 @@ class Paper(Climber[Centroids]):
     def describe(self, documents: Documents, reader: Reader, topics: Topics, state: Centroids) -> Words:
         return _words(documents, topics.labels, topics.centroid_distance, state.beta)
 
-    def place(self, fitted: Fitted[Centroids], texts: Texts, directions: np.ndarray) -> np.ndarray:
-        centroids, numbers = fitted.state.centroids, fitted.state.numbers
+    def place(self, fitted: Fitted[Centroids], new: Queries) -> np.ndarray:
+        directions, centroids, numbers = new.directions, fitted.state.centroids, fitted.state.numbers
         nearest = numbers[_nearest_centroids(directions, centroids)[0]]
         return fitted.topics.replay(self._shares(directions, centroids, numbers, nearest))
 

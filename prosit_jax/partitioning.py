@@ -1,7 +1,7 @@
 """The pure refined fit, called from the host: capacities, retries, and the work that fits share."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -13,20 +13,27 @@ from prosit_jax.kernels.fitting import (
     MAX_TOPICS,
     MIN_TOPICS,
     Features,
+    Result,
     extract_features,
     fit,
 )
 from prosit_jax.kernels.hierarchy import capacity_class, choose_n_topics
 from prosit_jax.kernels.refined import Graph, Refinement, as_arrays
 from prosit_jax.preparing import Points
-from topic_core.errors import InputError
-from topic_core.kernels.blocks import bucket, power_of_two
+from topic_core.errors import InputError, warn
+from topic_core.kernels.blocks import bucket, padded, power_of_two
 from topic_core.kernels.compiling import quick_jit
-from topic_core.model.documents import Source
+from topic_core.messages import listed
+from topic_core.model.documents import Documents
+from topic_core.model.method import TOO_FEW_TEXTS
+from topic_core.model.steering import Steering
+from topic_core.model.subtopics import n_clusters
 from topic_core.model.topics import Tree
 from topic_core.progress import bar
 
 _STATIC = ("max_topics", "max_group")
+_WEAK_MATCH = 0.3
+_ADVICE = "Example phrases, worded like the texts, help a seed."
 
 
 class Request(NamedTuple):
@@ -44,27 +51,31 @@ class Partition(NamedTuple):
     labels: np.ndarray
     shares: np.ndarray
     features: Features
+    clusters: np.ndarray  # of each row, finer than the topics
+    topic_of_name: np.ndarray | None
 
     @property
     def graph(self) -> Graph:
         return self.features.graph
 
     @property
-    def tree(self) -> Tree:
-        return Tree(self.features.hierarchy.merges, int(self.features.hierarchy.n_clusters))
+    def cause_of_fewer(self) -> str:
+        """Why there can be fewer topics than were asked for."""
+        return TOO_FEW_TEXTS if self.topic_of_name is None else "no texts were left for the others"
 
 
 class Partitioner:
     """Fits one corpus with any number of requests, and extracts each kind of features once."""
 
-    def __init__(self, source: Source) -> None:
-        self.points = Points.of(source.documents)
+    def __init__(self, documents: Documents, steering: Steering | None = None) -> None:
+        self.points, self.steering = Points.of(documents), steering
         data = self.points.data
         self._data = replace(data, n_rows=len(data.point_of_row))  # so that like corpora share a program
         self._features: dict[tuple, Features] = {}
 
     def features(self, request: Request) -> Features:
-        options, most = request.refinement, capacity_class(request.n_topics or request.most)
+        n_names = 0 if self.steering is None else len(self.steering.names)
+        options, most = request.refinement, capacity_class(request.n_topics or max(request.most, n_names))
         key = options.overlap, options.smoothing_steps, options.ladder, request.alpha, request.least, most
         if key not in self._features:
             with bar("Clustering"):
@@ -94,20 +105,55 @@ class Partitioner:
         wanted = request.n_topics or int(choose_n_topics(hierarchy, self._data.n_points, *bounds))
         return min(wanted, int(hierarchy.n_clusters))
 
-    def partition(self, request: Request) -> Partition:
-        features, n_topics, n_rows = self.features(request), self.n_topics(request), self.points.data.n_rows
-        max_topics = power_of_two(n_topics) if n_topics <= 64 else bucket(n_topics, 32)
+    def _fit(self, request: Request, n_asked: int, most: int) -> Result:
+        """`most` is the largest number of topics that can result."""
+        max_topics = power_of_two(most) if most <= 64 else bucket(most, 32)
+        given: dict[str, Any] = {"features": self.features(request), "min_topics": np.int32(request.least)}
+        if self.steering is not None:
+            given["seeds"] = padded(self.steering.seeds, max_topics)
+            given["known"] = padded(self.steering.known, self._data.n_rows, -1)
         with bar("Settling"):
-            run = quick_jit(fit, _STATIC, None, self._data.points.size)
-            options = as_arrays(request.refinement)
-            found = run(self._data, np.int32(n_topics), options, features=features, max_topics=max_topics)
-            labels, shares = (
-                np.array(found.labels)[:n_rows],
-                np.asarray(found.shares)[:n_rows, :n_topics].copy(),
+            run, options = (
+                quick_jit(fit, _STATIC, None, self._data.points.size),
+                as_arrays(request.refinement),
             )
-        return Partition(n_topics, labels, shares, features)
+            return jax.device_get(run(self._data, np.int32(n_asked), options, **given, max_topics=max_topics))
 
-    def of_rows(self, of_points: np.ndarray) -> np.ndarray:
-        """Each row's value, from its point's; −1 for an empty row."""
-        points = self.points.data.point_of_row[: self.points.data.n_rows]
-        return np.where(points < 0, -1, of_points[points])
+    def _steer(self, request: Request, steering: Steering) -> tuple[Result, np.ndarray]:
+        """The fit, and each name's topic."""
+        n_names, n_usable = len(steering.names), int(steering.in_use.sum())
+        if request.n_topics is None:
+            found = self._fit(request, 0, min(self.n_topics(request) + n_names, max(request.most, n_names)))
+        else:
+            n_asked = n_usable if request.n_topics == n_names and n_usable else request.n_topics
+            found = self._fit(request, n_asked, request.n_topics)
+        topics, matches = (np.asarray(each)[:n_names] for each in (found.topic_of_name, found.matches))
+        names, has_rows = np.array(steering.names, object), np.isin(np.arange(n_names), steering.known)
+        if (topics < 0).any():
+            warn(f"No topic is made for {listed(names[topics < 0])}: next to no text matches. {_ADVICE}")
+        if (weak := (topics >= 0) & ~has_rows & (matches < _WEAK_MATCH)).any():
+            warn(f"The texts match {listed(names[weak])} only weakly, so read those topics. {_ADVICE}")
+        return found, topics
+
+    def partition(self, request: Request) -> Partition:
+        features, data = self.features(request), self.points.data
+        if self.steering is None:
+            found, topic_of_name = self._fit(request, *[self.n_topics(request)] * 2), None
+        else:
+            found, topic_of_name = self._steer(request, self.steering)
+        n_topics, hierarchy = int(found.n_topics), features.hierarchy
+        labels, shares = (
+            np.array(found.labels[: data.n_rows]),
+            np.array(found.shares[: data.n_rows, :n_topics]),
+        )
+        finer = self.groups(
+            features, min(n_clusters(n_topics, int(data.n_points)), int(hierarchy.n_clusters))
+        )
+        return Partition(n_topics, labels, shares, features, finer, topic_of_name)
+
+    def groups(self, features: Features, n_groups: int) -> np.ndarray:
+        """Each row's group once the merges have left `n_groups`; −1 for an empty row."""
+        hierarchy, data = features.hierarchy, self.points.data
+        groups = Tree(hierarchy.merges, int(hierarchy.n_clusters)).groups(n_groups)
+        points = data.point_of_row[: data.n_rows]
+        return np.where(points < 0, -1, groups[hierarchy.clusters[np.maximum(points, 0)]]).astype(np.int32)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import jax
 import numpy as np
 
-from prosit_jax.kernels.fitting import Data, Features, Result, extract_features, fit
+from prosit_jax.kernels.fitting import MAX_TOPICS, Data, Features, Result, extract_features, fit, novelty
 from prosit_jax.kernels.refined import Refinement
 from prosit_jax.levels import Level
 from prosit_jax.method import Climbed, Climber
@@ -19,10 +19,11 @@ from topic_core.errors import warn
 from topic_core.model.describing import words_and_names
 from topic_core.model.documents import Documents, Reader, Source
 from topic_core.model.fitted import Fitted
-from topic_core.model.method import TOO_FEW_TEXTS, Candidate, Learnt
+from topic_core.model.method import Candidate, Learnt
 from topic_core.model.topics import Topics, Words, add_rows, numbered_by_size
+from topic_core.vectors import unit_rows
 
-__all__ = ["Data", "Features", "Result", "extract_features", "fit", "prepare"]
+__all__ = ["Data", "Features", "Result", "extract_features", "fit", "novelty", "prepare"]
 
 
 def prepare(
@@ -53,6 +54,7 @@ def prepare(
 @dataclass(frozen=True)
 class Refined(Climber[Climbed]):
     state_type: ClassVar[type] = Climbed
+    is_steerable: ClassVar[bool] = True
 
     @property
     def _request(self) -> Request:
@@ -62,22 +64,22 @@ class Refined(Climber[Climbed]):
     def _partitioner(self, source: Source) -> Partitioner:
         if self.temperature != 1:
             warn("Only method='paper' uses temperature.")
-        return Partitioner(source)
+        return Partitioner(source.documents, source.steering)
 
-    def _level_sizes(self, partitioner: Partitioner) -> list[int]:
-        """The number asked for or chosen, and each rung's size in the topic range, from fine to coarse."""
+    def _level_sizes(self, partitioner: Partitioner, n_topics: int) -> list[int]:
+        """This number, and each rung's size in the topic range, from fine to coarse."""
         hierarchy = partitioner.features(self._request).hierarchy
         most = min(self.most_topics, int(hierarchy.n_clusters))
         rungs = [size for size in hierarchy.rung_sizes.tolist() if self.min_topics <= size <= most]
-        return sorted({partitioner.n_topics(self._request), *rungs}, reverse=True)
+        return sorted({n_topics, *rungs}, reverse=True)
 
     def _learnt(self, partitioner: Partitioner, found: Partition) -> Learnt[Climbed]:
         documents, data = partitioner.points.documents, partitioner.points.data
         hierarchy, n_points = found.features.hierarchy, int(data.n_points)
 
         def level(size: int) -> np.ndarray:
-            groups = found.tree.groups(size)[hierarchy.clusters[:n_points]]
-            return found.labels if size == found.n_topics else numbered_by_size(partitioner.of_rows(groups))
+            is_fitted = size == found.n_topics
+            return found.labels if is_fitted else numbered_by_size(partitioner.groups(found.features, size))
 
         rungs = hierarchy.rung_sizes > 0
         state = Climbed(
@@ -85,17 +87,17 @@ class Refined(Climber[Climbed]):
             hierarchy.rung_sizes[rungs].tolist(),
             hierarchy.thresholds[rungs].tolist(),
             self.beta,
-            np.array([level(size) for size in self._level_sizes(partitioner)], np.int32),
+            np.array([level(size) for size in self._level_sizes(partitioner, found.n_topics)], np.int32),
         )
-        sums = add_rows(
-            np.asarray(found.features.smoothed)[:n_points], found.labels[data.row_of_point[:n_points]]
-        )
-        return Learnt(found.shares, found.labels, documents.chords(found.labels, found.n_topics), sums, state)
+        smoothed, labels = np.asarray(found.features.smoothed)[:n_points], found.labels
+        sums = add_rows(smoothed, labels[data.row_of_point[:n_points]], found.n_topics)
+        chords = documents.chords(labels, found.n_topics)
+        return Learnt(found.shares, labels, chords, sums, state, found.topic_of_name, found.clusters)
 
     def fit(self, source: Source) -> Learnt[Climbed]:
         partitioner = self._partitioner(source)
         found = partitioner.partition(self._request)
-        self.warn_of_number(found.n_topics, TOO_FEW_TEXTS)
+        self.warn_of_number(found.n_topics, found.cause_of_fewer)
         return self._learnt(partitioner, found)
 
     @classmethod
@@ -104,13 +106,16 @@ class Refined(Climber[Climbed]):
         partitioner = settings[0]._partitioner(source)
         partition = cache(partitioner.partition)  # settings that differ in β alone share it
         for position, method in enumerate(settings):
-            for size in [method.n_topics] if method.n_topics else method._level_sizes(partitioner):
+            sizes: Sequence[int | None] = [method.n_topics]
+            if method.n_topics is None and source.steering is None:
+                sizes = method._level_sizes(partitioner, partitioner.n_topics(method._request))
+            for size in sizes:
                 fixed = replace(method, n_topics=size)
                 found = partition(fixed._request)
-                method.warn_of_number(found.n_topics, TOO_FEW_TEXTS)
+                method.warn_of_number(found.n_topics, found.cause_of_fewer)
                 words = method.words(source.documents, source.reader, found.labels, found.n_topics)
                 learn = partial(fixed._learnt, partitioner, found)
-                yield Candidate(position, learn, found.n_topics, (found.labels, words))
+                yield Candidate(position, learn, size and found.n_topics, (found.labels, words))
 
     def words(self, documents: Documents, reader: Reader, labels: np.ndarray, n_topics: int) -> Words:
         """Words and names for any labelling of the rows. A label of −1 is in no topic."""
@@ -124,6 +129,19 @@ class Refined(Climber[Climbed]):
 
     def describe(self, documents: Documents, reader: Reader, topics: Topics, state: Climbed) -> Words:
         return self.words(documents, reader, topics.labels, len(topics))
+
+    def divide(self, documents: Documents, n_topics: int | None) -> np.ndarray:
+        request = self._request._replace(n_topics=n_topics, least=2, most=MAX_TOPICS)
+        return Partitioner(documents).partition(request).labels
+
+    def revise(self, before: Fitted[Climbed], documents: Documents, topics: Topics) -> Climbed:
+        """On each level, a new row joins the group with the nearest centre."""
+        levels, points = before.state.level_labels, documents.point_of_row[len(before.topics.labels) :]
+        vectors, added = documents.index.points[points], np.empty((len(levels), len(points)), np.int32)
+        for level, labels in enumerate(levels if len(points) else ()):
+            centres = unit_rows(before.documents.sums(labels, labels.max() + 1))
+            added[level] = np.where(points < 0, -1, (vectors @ centres.T).argmax(1))
+        return replace(before.state, level_labels=np.hstack([levels, added]))
 
     def levels(self, fitted: Fitted[Climbed]) -> list[Level]:
         words = partial(self._level_words, fitted)

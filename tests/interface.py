@@ -1,4 +1,4 @@
-"""The public interface as JSON. `python tests/interface.py`, run on a release, made tests/saved/interface-*.json."""
+"""The public interface as JSON. Run on a release, this script makes its tests/saved/interface-*.json."""
 
 import importlib
 import inspect
@@ -7,13 +7,22 @@ import json
 import re
 from contextlib import redirect_stdout
 
-PACKAGES = ["prosit_jax", "destm_jax", "topic_core", "topic_core.files", "topic_core.metrics", "topic_core.report"]
+PACKAGES = [
+    "prosit_jax",
+    "destm_jax",
+    "topic_core",
+    "topic_core.files",
+    "topic_core.metrics",
+    "topic_core.report",
+]
 
 
 def parameters(function):
     """Each as "name", "name=" if it is optional, and with a leading * if it goes by keyword only."""
     return [
-        ("*" if each.kind is each.KEYWORD_ONLY else "") + each.name + ("" if each.default is each.empty else "=")
+        ("*" if each.kind is each.KEYWORD_ONLY else "")
+        + each.name
+        + ("" if each.default is each.empty else "=")
         for each in inspect.signature(function).parameters.values()
         if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD) and not each.name.startswith("_")
     ]

@@ -28,8 +28,14 @@ def breaks(released, present):
 def test_all_that_was_released_is_still_there(file):
     released, names, flags = json.loads(file.read_text()), interface.names(), interface.flags()
     assert set(released) - set(names) - set(flags) == set()
-    assert [(name, *why) for name in names if name in released and (why := list(breaks(released[name], names[name])))] == []
-    assert [(name, flag) for name in flags for flag in released.get(name, []) if flag not in flags[name]] == []
+    assert [
+        (name, *why)
+        for name in names
+        if name in released and (why := list(breaks(released[name], names[name])))
+    ] == []
+    assert [
+        (name, flag) for name in flags for flag in released.get(name, []) if flag not in flags[name]
+    ] == []
 
 
 @pytest.mark.parametrize(

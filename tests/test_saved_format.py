@@ -41,7 +41,9 @@ def test_a_saved_checkpoint_resumes(folder, tmp_path, capsys):
     assert len(model.trace_) == 30
 
 
-@pytest.mark.parametrize("folder", sorted(SAVED.glob("*/guided-checkpoint")), ids=lambda path: path.parent.name)
+@pytest.mark.parametrize(
+    "folder", sorted(SAVED.glob("*/guided-checkpoint")), ids=lambda path: path.parent.name
+)
 def test_a_saved_guided_checkpoint_resumes_from_the_start_that_it_had(folder, tmp_path, capsys):
     kept = shutil.copytree(folder, tmp_path / "kept")
     with np.load(next(kept.glob("*.npz"))) as arrays:

@@ -6,6 +6,9 @@ MAX_TEXTS = 100_000_000
 MAX_TEXT_CHARS = 10_000_000
 """Characters in one text: about three times *War and Peace*."""
 
+MAX_NAMES = 2_000
+"""Seeds and known names together. A column with more is hardly one of topics."""
+
 MAX_DENSE_CELLS = 2**30
 """Rows times columns of sparse vectors, which become dense: 4 GiB."""
 

@@ -68,6 +68,21 @@ class Index:
         n_lists = min(ceil_div(len(self.points), _LIST_SIZE), 2 * int(np.sqrt(len(self.points))))
         return replace(self, lists=fetch(build_lists(self.points, n_lists)))
 
+    def take(self, points: np.ndarray) -> "Index":
+        """Some of the points. If they are few, their search is exact."""
+        index = Index(self.points[points], self.mesh, self.tile)
+        return (
+            index.with_lists() if self.lists is not None and len(points) > exact_limit(self.mesh) else index
+        )
+
+    def extended(self, directions: np.ndarray) -> "Index":
+        """With more points after these. In an approximate index each joins its nearest list."""
+        lists = self.lists
+        if lists is not None:
+            nearest_lists = (directions @ lists.centres.T).argmax(1).astype(np.int32)
+            lists = lists._replace(list_of_key=np.concatenate([lists.list_of_key, nearest_lists]))
+        return replace(self, points=np.vstack([self.points, directions]), lists=lists)
+
     @cached_property
     def _placed(self) -> tuple[Any, Any]:
         size, lists = bucket(len(self.points), 128 if len(self.points) <= 128 else 512), self.lists

@@ -19,7 +19,6 @@ from destm_jax.kernels.sweep import Info
 from prosit_jax.kernels import fitting as refined
 from prosit_jax.kernels.refined import Graph, Refinement
 from topic_core.errors import InputError
-from topic_core.kernels.blocks import numbers_by_size
 
 PRIORS = Priors(beta=300.0, delta=0.1)
 _LEAST_GUIDE = 1e-12  # so that no topic is ruled out, and no token is left without one
@@ -57,6 +56,7 @@ class Result(NamedTuple):
     trace: Info  # an entry for each sweep, and zeros from `n_sweeps` on
     burn_in: Array
     n_sweeps: Array
+    topic_of_name: Array | None = None  # with seeds or known rows, as in `prosit_jax.refined.Result`
 
 
 def link_texts(graph: Graph, point_of_text: Any) -> Links:
@@ -100,6 +100,8 @@ def fit(
     priors: Priors = PRIORS,
     refinement: Refinement = Refinement(),
     *,
+    seeds: ArrayLike | None = None,
+    known: ArrayLike | None = None,
     graph: Graph | None = None,
     labels: ArrayLike | None = None,
     guide: ArrayLike | None = None,
@@ -122,6 +124,8 @@ def fit(
         n_topics: K, traced. 0 lets refined ProSiT choose it.
         priors: Traced. α and η are not used. Start from `guided.PRIORS`, since `Priors()` are the paper's.
         refinement: Refined ProSiT's weights, traced.
+        seeds: As in `prosit_jax.refined.fit`, traced.
+        known: Likewise. A known row keeps its topic.
         graph: Links between the rows, in place of refined ProSiT's own.
         labels: (rows,) first topics, in place of its labels.
         guide: (rows, max_topics) factors g, in place of its shares.
@@ -145,7 +149,9 @@ def fit(
     order, design = data.order, Design(max_topics)
     sizes = {"max_topics": max_topics, "max_group": max_group}
     features = refined.extract_features(data.points, refinement, graph=graph, **sizes)
-    first = refined.fit(data.points, n_topics, refinement, features=features, **sizes)
+    first = refined.fit(
+        data.points, n_topics, refinement, seeds=seeds, known=known, features=features, **sizes
+    )
     links = link_texts(features.graph, order.point_of_text)
     labels = first.labels if labels is None else jnp.asarray(labels)
     guide = first.shares if guide is None else jnp.asarray(guide)
@@ -162,26 +168,25 @@ def fit(
 
     means = chain.estimates
     shares, _ = text_shares(means.table_mix, means.own_mix, order.first_copy, links)
-    best = shares.argmax(1)
-    numbers = numbers_by_size(best, max_topics)
-    columns, n_rows = jnp.argsort(numbers), len(first.labels)
+    n_rows = len(first.labels)
 
     def of_rows(mix: Array) -> Array:
-        return jnp.zeros((n_rows, max_topics), mix.dtype).at[order.row_of_text].set(mix[:, columns])
+        return jnp.zeros((n_rows, max_topics), mix.dtype).at[order.row_of_text].set(mix)
 
-    estimates = Estimates(
-        of_rows(means.table_mix),
-        of_rows(means.own_mix),
-        means.word_given_topic[:, columns],
-        means.topic_tokens[columns],
-    )
+    shares = of_rows(shares)
+    best = jnp.where(first.labels < 0, -1, shares.argmax(1)).astype(jnp.int32)
+    if known is not None:
+        best, shares = refined.keep_known(best, shares, jnp.where(jnp.asarray(known) < 0, -1, first.labels))
+    found, columns = refined.numbered_by_size(first._replace(labels=best, shares=shares))
+    estimates = Estimates(of_rows(means.table_mix), of_rows(means.own_mix), *means[2:])
     return Result(
-        jnp.full(n_rows, -1, jnp.int32).at[order.row_of_text].set(numbers[best]),
-        of_rows(shares),
-        first.n_topics,
-        first.overflow,
-        estimates,
-        trace,
-        jnp.asarray(burn_in, jnp.int32),
-        chain.n_sweeps,
+        labels=found.labels,
+        shares=found.shares,
+        n_topics=found.n_topics,
+        overflow=found.overflow,
+        estimates=jax.tree.map(lambda mean: mean[..., columns], estimates),
+        trace=trace,
+        burn_in=jnp.asarray(burn_in, jnp.int32),
+        n_sweeps=chain.n_sweeps,
+        topic_of_name=found.topic_of_name,
     )

@@ -80,7 +80,7 @@ def _seat_by_prior(key: Array, n_texts: int, alpha: Array) -> Array:
     opens = (rows == 0) | (opening * (alpha + rows) < alpha)
     leaders = jnp.where(opens, rows, jnp.minimum(following * rows, rows - 1).astype(jnp.int32))
     leaders = lax.fori_loop(0, n_texts.bit_length(), lambda _, now: now[now], leaders)
-    return (jnp.cumsum(opens) - 1)[leaders]
+    return (jnp.cumsum(opens, dtype=jnp.int32) - 1)[leaders]
 
 
 @partial(jax.jit, static_argnames="design")
@@ -145,12 +145,20 @@ def init(
         topics = tuple(map(first_topics, data.groups))
         at_tables = jnp.pad(text_topics(data, topics, max_topics), ((0, n_texts), (0, 0)))
         of_words = _tally(data, topics, [group.words for group in data.groups], (data.n_words, max_topics))
-        counts = Counts(at_tables, at_tables.sum(1), of_words, of_words.sum(0))
+        counts = Counts(
+            at_tables, at_tables.sum(1, dtype=jnp.int32), of_words, of_words.sum(0, dtype=jnp.int32)
+        )
         seats = _seat_by_prior(seat_key, n_texts, 0 * alpha if data.vectors is None else alpha)
         overflow = seats.max() >= design.restaurants
         seats = jnp.minimum(seats, design.restaurants - 1)
         return State(
-            topics, jnp.arange(n_texts), seats, counts, factors.astype("float32"), n_topics, overflow
+            topics,
+            jnp.arange(n_texts, dtype=jnp.int32),
+            seats,
+            counts,
+            factors.astype("float32"),
+            n_topics,
+            overflow,
         )
 
     size = jnp.asarray(max_topics if n_topics is None else n_topics, jnp.int32)

@@ -82,7 +82,7 @@ def _apply(state: State, group: Group, moves: _Moves) -> State:
         counts.table_topics.at[seats].add(jnp.hstack([-moves.own, moves.own + moves.changes]).T),
         counts.table_tokens.at[seats].add(jnp.concatenate([-group.lengths, group.lengths])),
         lax.fori_loop(0, n_turns(group.lengths, width), recount, counts.word_topics),
-        counts.topic_tokens + moves.changes.sum(1),
+        counts.topic_tokens + moves.changes.sum(1, dtype=jnp.int32),
     )
     return state._replace(counts=counts, tables=state.tables.at[group.texts].set(new, mode="drop"))
 
@@ -120,11 +120,11 @@ def sweep(
         (state, queue), (new, logs) = lax.scan(visit, (state, queue), (group, old, numbers))
         topics.append(new)
         log_likelihood += logs.sum()
-    n_tokens = jnp.maximum(state.counts.topic_tokens.sum(), 1)
+    n_tokens = jnp.maximum(state.counts.topic_tokens.sum(), 1).astype(jnp.float32)
     info = Info(
         log_likelihood / n_tokens,
-        _in_use(state.tables, n_slots).sum(),
-        _in_use(state.restaurants, design.restaurants).sum(),
+        _in_use(state.tables, n_slots).sum(dtype=jnp.int32),
+        _in_use(state.restaurants, design.restaurants).sum(dtype=jnp.int32),
         entr(state.counts.topic_tokens / n_tokens).sum(),
         priors.gamma,
         priors.delta,

@@ -10,19 +10,21 @@ from jax import Array
 from jax.custom_batching import sequential_vmap
 from jax.typing import ArrayLike
 
-from prosit_jax.kernels import hierarchy as clustering
+from prosit_jax.kernels import hierarchy as clustering, seeding
 from prosit_jax.kernels.descriptors import Presence
 from prosit_jax.kernels.hierarchy import Hierarchy
-from prosit_jax.kernels.refined import Graph, Refinement, as_arrays, link, project, smooth
+from prosit_jax.kernels.refined import Graph, Projection, Refinement, as_arrays, link, main_axes, onto, smooth
 from prosit_jax.kernels.settling import settle
 from topic_core.errors import InputError
 from topic_core.kernels.blocks import numbers_by_size
-from topic_core.kernels.neighbours import Neighbours, Tile
+from topic_core.kernels.neighbours import Neighbours, Tile, nearest, unit
+from topic_core.kernels.novelty import NEAREST, novelty_of
 
 ALPHA = 1e-4
 MIN_TOPICS = 4
 MAX_TOPICS = 200
 MAX_GROUP = 16
+_SPREAD, _LEAST_SHARE = 2.0, 0.02  # how the shares that spread from names count in settling
 
 
 @jax.tree_util.register_dataclass
@@ -50,6 +52,7 @@ class Features(NamedTuple):
     """What fits share if they differ only in `n_topics` and in how they settle. Its layout may change."""
 
     graph: Graph
+    projection: Projection
     vectors: Array
     smoothed: Array
     hierarchy: Hierarchy
@@ -61,8 +64,10 @@ class Result(NamedTuple):
 
     labels: Array  # (rows,); −1 for an empty row
     shares: Array  # (rows, max_topics), with the label's the largest; zeros for an empty row
-    n_topics: Array  # fewer than were asked for only if there are fewer distinct vectors
+    n_topics: Array  # fewer than were asked for if there are too few distinct vectors, or a seed matches none
     overflow: Array  # if set, the result is void; `fit` lists the causes
+    topic_of_name: Array | None = None  # (max_topics,) with seeds or known rows; −1 for a name with no topic
+    matches: Array | None = None  # (max_topics,) how near each seed is to its texts, up to 1
 
 
 def _between_points(graph: Graph, data: Data) -> tuple[Graph, Array]:
@@ -124,24 +129,77 @@ def extract_features(
     def cluster(*arrays: Any) -> Hierarchy:
         return clustering.build(*arrays, max_topics, max_group, data.tile)  # type: ignore[call-arg]
 
-    vectors = project(data.points, data.n_points)
+    projection = main_axes(data.points, data.n_points)
+    vectors = onto(projection, data.points, data.n_points)
     smoothed = smooth_on(vectors, graph, options.smoothing_steps)
     climbing = jnp.asarray(alpha, jnp.float32), jnp.asarray(min_topics, jnp.int32), options.ladder != 0
     hierarchy = cluster(vectors, smoothed, data.n_points, *climbing)
-    return Features(graph, vectors, smoothed, hierarchy, hierarchy.overflow | invalid)
+    return Features(graph, projection, vectors, smoothed, hierarchy, hierarchy.overflow | invalid)
+
+
+def _names(seeds: Any, known: Any, data: Data, max_topics: int) -> tuple[seeding.Names, Array]:
+    """The caller's seeds and known rows in full size, for the points, and the known rows themselves."""
+    width = data.points.shape[1]
+    seeds = jnp.zeros((0, width), jnp.float32) if seeds is None else jnp.asarray(seeds, jnp.float32)
+    known = jnp.full(data.n_rows, -1, jnp.int32) if known is None else jnp.asarray(known)
+    if seeds.ndim != 2 or seeds.shape[1] != width or len(seeds) > max_topics:
+        raise InputError(f"seeds must be at most {max_topics} vectors of width {width}, not {seeds.shape}.")
+    if known.shape != (data.n_rows,) or not jnp.issubdtype(known.dtype, jnp.signedinteger):
+        raise InputError(f"known must be {data.n_rows} whole numbers, not {known.shape} of {known.dtype}.")
+    points = data.point_of_row[: data.n_rows]
+    known = jnp.where(points < 0, -1, known).astype(jnp.int32)
+    of_points = jnp.full(len(data.points), -1, jnp.int32).at[points].max(known)
+    seeds = jnp.pad(unit(seeds), ((0, max_topics - len(seeds)), (0, 0)))
+    return seeding.Names(seeds, of_points, (known[:, None] == jnp.arange(max_topics)).any(0)), known
+
+
+def _partition(
+    data: Data,
+    features: Features,
+    sizes: tuple[Array, Array],
+    names: seeding.Names | None,
+    options: Refinement,
+    max_topics: int,
+) -> tuple[Array, ...]:
+    """The points' labels and shares; with names, also which of them have a topic, and their matches."""
+    (n_cut, n_asked), evidence = sizes, (features.vectors, features.smoothed, features.graph)
+    labels, log_prior = clustering.first_topics(features.hierarchy, n_cut, max_topics), None
+    named: list[Array] = []
+    if names is not None:
+        points = seeding.Evidence(data.points, features.projection, *evidence, data.n_points)
+        shares, *named = seeding.spread(names, points, labels, n_asked)
+        labels = jnp.where(labels < max_topics, shares.argmax(1), max_topics)
+        is_ruled_out = (names.known[:, None] >= 0) & (shares == 0)
+        log_prior = jnp.where(is_ruled_out, -jnp.inf, _SPREAD * jnp.log(shares + _LEAST_SHARE))
+    return *settle(labels, *evidence, data.presence, max_topics, data.n_words, options, log_prior), *named
 
 
 def _of_rows(labels: Array, shares: Array, data: Data) -> tuple[Array, Array]:
-    """The rows' labels and shares, from the points', with the topics numbered by size."""
+    """The rows' labels and shares, from the points'."""
     points, max_topics = data.point_of_row[: data.n_rows], shares.shape[1]
-    numbers = numbers_by_size(jnp.where(points < 0, max_topics, labels[points]), max_topics)
     # The last scores can favour another topic than the label, which came from the scores before them.
     own = jnp.maximum(jnp.take_along_axis(shares, labels[:, None] % max_topics, 1), 1e-30)
     shares = jnp.where(labels[:, None] == jnp.arange(max_topics), own, jnp.minimum(shares, own * (1 - 1e-5)))
-    shares = (shares / shares.sum(1, keepdims=True))[:, jnp.argsort(numbers)]
-    return jnp.where(points < 0, -1, numbers[labels[points]]), jnp.where(
-        points[:, None] < 0, 0, shares[points]
-    )
+    shares = shares / shares.sum(1, keepdims=True)
+    return jnp.where(points < 0, -1, labels[points]), jnp.where(points[:, None] < 0, 0, shares[points])
+
+
+def keep_known(labels: Array, shares: Array, known: Array) -> tuple[Array, Array]:
+    """Put each known row wholly in its topic, even where a copy of it is known to be in another."""
+    is_own = known[:, None] == jnp.arange(shares.shape[1])
+    return jnp.where(known < 0, labels, known), jnp.where(known[:, None] < 0, shares, is_own)
+
+
+def numbered_by_size(found: Result) -> tuple[Result, Array]:
+    """The same result with topic 0 the largest, and the old number of each topic."""
+    max_topics = found.shares.shape[1]
+    numbers = numbers_by_size(jnp.where(found.labels < 0, max_topics, found.labels), max_topics)
+
+    def renumbered(topics: Any) -> Any:
+        return None if topics is None else jnp.where(topics < 0, -1, numbers[topics])
+
+    labels, named, order = renumbered(found.labels), renumbered(found.topic_of_name), jnp.argsort(numbers)
+    return found._replace(labels=labels, shares=found.shares[:, order], topic_of_name=named), order
 
 
 @partial(jax.jit, static_argnames=("max_topics", "max_group"))
@@ -152,6 +210,8 @@ def fit(
     *,
     alpha: ArrayLike = ALPHA,
     min_topics: ArrayLike = MIN_TOPICS,
+    seeds: ArrayLike | None = None,
+    known: ArrayLike | None = None,
     graph: Graph | None = None,
     features: Features | None = None,
     max_topics: int = MAX_TOPICS,
@@ -164,20 +224,26 @@ def fit(
     3. Merge the pair of clusters that loses least, ‖a‖ + ‖b‖ − ‖a + b‖, until `n_topics` are left.
     4. `settle` each point by its smoothed vector, its own vector, its neighbours' topics and its words.
 
+    With `seeds` or `known`, topics grow around those names before step 4. If `n_topics` is the number of
+    names there are no other topics. With more, or with 0, the rest are discovered.
+
     Args:
         data: From `prepare`.
         n_topics: Traced. 0 chooses the number at which the merges' loss rises most steeply.
         refinement: The steps and weights, traced.
         alpha: The ladder's α, traced.
         min_topics: The fewest topics to choose, traced.
+        seeds: (names, d) vectors from the texts' encoder, traced. A row of zeros is no seed.
+        known: (rows,) the number of each row's name, or −1, traced. Name k has the seed `seeds[k]`, if any.
         graph: Your own links in place of `link`'s: (rows, k) row numbers, and their weights of at least 0.
         features: From `extract_features`. They stand for `alpha`, `graph` and the `refinement` given there.
         max_topics: The static capacity for topics, and the most to choose.
         max_group: The static capacity for a group on the ladder.
 
     Returns:
-        A `Result`. Its `overflow` is set if `n_topics` is not from 0 to `max_topics`, if the ladder needs a
-        larger `max_group` or a smaller `alpha`, or if `graph` holds an invalid row or weight.
+        A `Result`. Its `overflow` is set if `n_topics` is not from 0 to `max_topics` or is less than the
+        number of names, if the ladder needs a larger `max_group` or a smaller `alpha`, or if `graph`, `seeds`
+        or `known` holds an invalid value.
 
     Example:
         >>> data = refined.prepare(vectors, tokens)
@@ -185,22 +251,53 @@ def fit(
         >>> found = jax.jit(jax.vmap(fit))(jnp.array([2, 3]), jnp.array([10.0, 3.0]))
         >>> found.n_topics.tolist(), found.labels[0].tolist() == themes.tolist()
         ([2, 3], True)
+        >>> refined.fit(data, 2, seeds=vectors[[39, 0]]).topic_of_name[:2].tolist()
+        [1, 0]
     """
     if features is None:
         settings = {"alpha": alpha, "min_topics": min_topics, "graph": graph}
         features = extract_features(data, refinement, **settings, max_topics=max_topics, max_group=max_group)
     asked, hierarchy = jnp.asarray(n_topics, jnp.int32), features.hierarchy
     chosen = clustering.choose_n_topics(hierarchy, data.n_points, min_topics, max_topics)
-    n_topics = jnp.clip(
-        jnp.where(asked == 0, chosen, asked), 1, jnp.minimum(hierarchy.n_clusters, max_topics)
-    )
+    overflow, names = features.overflow | (asked < 0) | (asked > max_topics), None
+    if seeds is not None or known is not None:
+        names, known = _names(seeds, known, data, max_topics)
+        n_names = names.in_use.sum(dtype=jnp.int32)
+        chosen = jnp.maximum(chosen, n_names)
+        overflow |= ((asked > 0) & (asked < n_names)) | (known >= max_topics).any()
+        overflow |= ~jnp.isfinite(names.seeds).all()
+    n_cut = jnp.clip(jnp.where(asked == 0, chosen, asked), 1, jnp.minimum(hierarchy.n_clusters, max_topics))
 
     @sequential_vmap
-    def partition(features: Features, presence: Presence, n_topics: Array, options: Refinement) -> Any:
-        start = clustering.first_topics(features.hierarchy, n_topics, max_topics)
-        evidence = features.vectors, features.smoothed, features.graph, presence
-        return settle(start, *evidence, max_topics, data.n_words, options)
+    def partition(data: Data, features: Features, sizes: Any, names: Any, options: Refinement) -> Any:
+        return _partition(data, features, sizes, names, options, max_topics)
 
-    labels, shares = partition(features, data.presence, n_topics, as_arrays(refinement))
+    labels, shares, *named = partition(data, features, (n_cut, asked), names, as_arrays(refinement))
     labels, shares = _of_rows(labels, shares, data)
-    return Result(labels, shares, n_topics, features.overflow | (asked < 0) | (asked > max_topics))
+    if names is None:
+        return numbered_by_size(Result(labels, shares, n_cut, overflow))[0]
+    labels, shares = keep_known(labels, shares, jnp.asarray(known))
+    (is_named, matches), topics = named, jnp.arange(max_topics, dtype=jnp.int32)
+    holds_rows = (labels[:, None] == topics).any(0)
+    topic_of_name, n_found = jnp.where(is_named & holds_rows, topics, -1), holds_rows.sum(dtype=jnp.int32)
+    return numbered_by_size(Result(labels, shares, n_found, overflow, topic_of_name, matches))[0]
+
+
+@jax.jit
+def novelty(data: Data, vectors: ArrayLike) -> Array:
+    """How unlike the prepared texts each vector is: 1 − its mean cosine with the five nearest.
+
+    Args:
+        data: From `prepare`.
+        vectors: (n, d), of any length.
+
+    Returns:
+        (n,) scores from 0 to 2.
+
+    Example:
+        >>> scores = refined.novelty(refined.prepare(vectors, tokens), np.eye(8)[[0, 7]])
+        >>> bool(scores[0] < 0.1 < scores[1])
+        True
+    """
+    directions = unit(jnp.asarray(vectors, jnp.float32))
+    return novelty_of(nearest(directions, data.points, NEAREST, data.n_points, tile=data.tile))

@@ -69,7 +69,7 @@ def _group(state: State, alpha: Array) -> _Groups:
     inside = jnp.where(close, lengths < jnp.sqrt(2 * gap) - TIE, cosines > 1 - gap) | (ids == rows)
     inside &= (cosines > NONE) & (rows < state.n_points)
     members = map_rows(lambda rows: jnp.sort(jnp.where(inside[rows], ids[rows], size)), state.n_points, size)
-    return _Groups(members, inside.sum(1))
+    return _Groups(members, inside.sum(1, dtype=jnp.int32))
 
 
 def _maximal(groups: _Groups) -> Array:
@@ -159,7 +159,7 @@ def _group_needed(state: State, threshold: Array, capacity: Capacity, mesh: Mesh
     most = search.most_above(
         state.directions, state.n_points, full, threshold - 2 * MARGIN, capacity.tile, mesh
     )
-    return jnp.maximum(most + 1, capacity.group)
+    return jnp.maximum(most + 1, capacity.group).astype(jnp.int32)
 
 
 def advance(state: State, alpha: Array, tile: Tile, mesh: Mesh | None = None) -> tuple[Array, Array, Array]:
@@ -169,7 +169,7 @@ def advance(state: State, alpha: Array, tile: Tile, mesh: Mesh | None = None) ->
     lists = Lists(groups.members.ravel(), jnp.arange(len(sizes)) * groups.members.shape[1], sizes)
     sums = add_lists(jnp.zeros_like(state.points), state.points, lists)  # step 3, not yet divided
     targets = _choose_targets(state, sums, sizes, tile, mesh)
-    return *_next_points(state.points, sums, sizes, targets), (sizes > 0).sum()
+    return *_next_points(state.points, sums, sizes, targets), (sizes > 0).sum(dtype=jnp.int32)
 
 
 def _step(state: State, alpha: Array, capacity: Capacity, mesh: Mesh | None) -> tuple[State, Info]:

@@ -1,5 +1,6 @@
 """The refined method's weights and its first steps: a neighbour graph, and vectors smoothed on it."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -90,6 +91,34 @@ def link(
     return Graph(jnp.take_along_axis(found.ids, columns, 1), jnp.where(used, weights, 0))
 
 
+class Projection(NamedTuple):
+    mean: Array  # (d,)
+    axes: Array  # (d, 96)
+
+
+def main_axes(points: Array, n_points: ArrayLike) -> Projection:
+    product = partial(jnp.matmul, precision="highest")
+    live = jnp.arange(len(points))[:, None] < n_points
+    mean = jnp.where(live, points, 0).sum(0) / jnp.float32(n_points)
+    if points.shape[1] <= WIDTH:
+        return Projection(mean, jnp.eye(points.shape[1], WIDTH, dtype=jnp.float32))
+    sample = jnp.where(live[:_SAMPLE], points[:_SAMPLE] - mean, 0)
+    start = jnp.pad(sample[:WIDTH], ((0, WIDTH - len(sample[:WIDTH])), (0, 0))).T
+
+    def iterate(_: Array, axes: Array) -> Array:
+        return jnp.linalg.qr(product(sample.T, product(sample, axes)))[0]
+
+    return Projection(mean, lax.fori_loop(0, 4, iterate, start))
+
+
+def onto(projection: Projection, points: Array, n_points: ArrayLike) -> Array:
+    def of_rows(rows: Array) -> Array:
+        return unit(jnp.matmul(points[rows] - projection.mean, projection.axes, precision="highest"))
+
+    projected = map_rows(of_rows, n_points, len(points), 2 * BLOCK)
+    return jnp.where(jnp.arange(len(points))[:, None] < n_points, projected, 0)
+
+
 @jax.jit
 def project(points: Array, n_points: ArrayLike) -> Array:
     """Centre unit vectors, keep their 96 main axes, and scale them to length 1 again.
@@ -108,20 +137,24 @@ def project(points: Array, n_points: ArrayLike) -> Array:
         (40, 96)
     """
     points = points.astype(jnp.float32)
-    product = partial(jnp.matmul, precision="highest")
-    live = jnp.arange(len(points))[:, None] < n_points
-    mean = jnp.where(live, points, 0).sum(0) / jnp.float32(n_points)
-    axes = jnp.eye(points.shape[1], WIDTH, dtype=jnp.float32)
-    if points.shape[1] > WIDTH:
-        sample = jnp.where(live[:_SAMPLE], points[:_SAMPLE] - mean, 0)
-        start = jnp.pad(sample[:WIDTH], ((0, WIDTH - len(sample[:WIDTH])), (0, 0))).T
-        axes = lax.fori_loop(
-            0, 4, lambda _, axes: jnp.linalg.qr(product(sample.T, product(sample, axes)))[0], start
-        )
-    projected = map_rows(
-        lambda rows: unit(product(points[rows] - mean, axes)), n_points, len(points), 8 * BLOCK
+    return onto(main_axes(points, n_points), points, n_points)
+
+
+def neighbour_sums(graph: Graph) -> Callable[[Array, Array], Array]:
+    """A function from T and X to T + (W + Wᵀ) X / 2, where W holds the links' weights."""
+    halves = graph.weights.astype(jnp.float32) / 2
+    size, n_links = halves.shape
+    incoming = lists_by(jnp.where(halves > 0, graph.ids, size).ravel(), size)
+    sources, weights = (
+        incoming._replace(members=incoming.members // n_links),
+        halves.ravel()[incoming.members],
     )
-    return jnp.where(live, projected, 0)
+
+    def add(totals: Array, values: Array) -> Array:
+        outgoing = sum(halves[:, at, None] * values[graph.ids[:, at]] for at in range(n_links))
+        return add_lists(totals + outgoing, values, sources, weights)
+
+    return add
 
 
 @jax.jit
@@ -143,16 +176,7 @@ def smooth(vectors: Array, graph: Graph, options: Refinement = Refinement()) -> 
         >>> bool(smoothed[0] @ smoothed[1] > points[0] @ points[1])
         True
     """
-    vectors, halves = vectors.astype(jnp.float32), graph.weights.astype(jnp.float32) / 2
-    size, n_links = halves.shape
-    incoming = lists_by(jnp.where(halves > 0, graph.ids, size).ravel(), size)
-    sources, weights = (
-        incoming._replace(members=incoming.members // n_links),
-        halves.ravel()[incoming.members],
+    add_neighbours, n_steps = neighbour_sums(graph), as_arrays(options).smoothing_steps
+    return lax.fori_loop(
+        0, n_steps, lambda _, now: unit(add_neighbours(now, now)), vectors.astype(jnp.float32)
     )
-
-    def spread(_: Array, vectors: Array) -> Array:
-        outgoing = sum(halves[:, at, None] * vectors[graph.ids[:, at]] for at in range(n_links))
-        return unit(add_lists(vectors + outgoing, vectors, sources, weights))
-
-    return lax.fori_loop(0, as_arrays(options).smoothing_steps, spread, vectors)

@@ -97,6 +97,7 @@ def settle(
     n_topics: int,
     n_words: int,
     options: Refinement = Refinement(),
+    log_prior: Array | None = None,
 ) -> tuple[Array, Array]:
     """Improve a partition. No topic is emptied.
 
@@ -117,6 +118,7 @@ def settle(
         n_topics: The static capacity for topics. One that holds no point stays empty.
         n_words: The static size of the vocabulary.
         options: The steps and the weights, traced.
+        log_prior: (points, n_topics) to add to the scores. −inf rules a topic out.
 
     Returns:
         The labels, and (points, n_topics) shares: the softmax of a quarter of the scores.
@@ -141,6 +143,8 @@ def settle(
         by_words = _word_evidence(labels, presence, n_topics, n_words)
         score = _scores(labels, vectors, smoothed, graph, by_words, n_topics, now)
         scores = jnp.where(exists, map_rows(score, size, size, 2 * BLOCK), -jnp.inf)
+        if log_prior is not None:
+            scores += log_prior.astype(jnp.float32)
         return jnp.where(number < n_steps, relabel(labels, scores), labels), scores
 
     labels, scores = lax.fori_loop(0, n_steps + 1, step, (labels, jnp.zeros((size, n_topics), jnp.float32)))

@@ -2,7 +2,14 @@ import ast
 import importlib
 from pathlib import Path
 
-PUBLIC = ["prosit_jax", "destm_jax", "topic_core", "topic_core.files", "topic_core.metrics", "topic_core.report"]
+PUBLIC = [
+    "prosit_jax",
+    "destm_jax",
+    "topic_core",
+    "topic_core.files",
+    "topic_core.metrics",
+    "topic_core.report",
+]
 
 
 def imports(file):

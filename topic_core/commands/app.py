@@ -24,6 +24,7 @@ Copy = Annotated[Path | None, flag("A folder for the changed results.", "DIR")]
 Overwrite = Annotated[bool, flag("Replace earlier results.", name="--overwrite")]
 InPlace = Annotated[bool, flag("Replace earlier results; without --out, those in DIR.", name="--overwrite")]
 NoCache = Annotated[bool, flag("Keep no compiled code on disk.", name="--no-cache")]
+FitEncoder = Annotated[str | None, flag("The encoder that made the fit's --embeddings.", "NAME")]
 Embeddings = Annotated[Path | None, flag("A vector for each row, in place of the encoder's.", "X.npy")]
 
 
@@ -48,6 +49,9 @@ def fit(
     out: Out,
     overwrite: Overwrite = False,
     embeddings: Embeddings = None,
+    known_column: Annotated[
+        str | None, flag("Topics that you know for some rows; the rest blank.", "NAME")
+    ] = None,
     reading: Reading,
     breakdown: Breakdown,
     settings: dict[str, Any],
@@ -57,7 +61,7 @@ def fit(
     from topic_core.commands import fitting, inputs
 
     request = inputs.Request(file, reading, breakdown, embeddings)
-    fitting.fit(program, request, out, overwrite, settings, machine)
+    fitting.fit(program, request, known_column, out, overwrite, settings, machine)
 
 
 def transform(
@@ -70,7 +74,7 @@ def transform(
     ] = None,
     overwrite: Overwrite = False,
     embeddings: Embeddings = None,
-    encoder: Annotated[str | None, flag("The encoder that made the fit's --embeddings.", "NAME")] = None,
+    encoder: FitEncoder = None,
     reading: Reading,
     breakdown: Breakdown,
     machine: Machine,
@@ -187,6 +191,76 @@ def prompts(
     naming.write_prompts(program, saved, out, overwrite)
 
 
+def move(
+    program: Program,
+    *,
+    saved: Saved,
+    rows: Annotated[
+        list[str], _argument("Numbers from the column row of documents.csv, such as 3,17.", "ROWS")
+    ],
+    to: Annotated[str, flag("The topic, by number or by name.", "TOPIC")],
+    out: Copy = None,
+    overwrite: InPlace = False,
+    no_cache: NoCache = False,
+) -> None:
+    """Move texts of a saved model to another topic."""
+    from topic_core.commands import editing, steering
+
+    chosen, topic = steering.row_numbers(rows), steering.number_or_name(to)
+    editing.edit(program, saved, out, overwrite, no_cache, lambda model: model.move_texts(chosen, topic))
+
+
+def split(
+    program: Program,
+    *,
+    saved: Saved,
+    topic: Annotated[str, _argument("By number or by name.", "TOPIC")],
+    parts: Annotated[int, flag("How many topics it becomes; 2 by default.", "N")] = 2,
+    out: Copy = None,
+    overwrite: InPlace = False,
+    no_cache: NoCache = False,
+) -> None:
+    """Divide a topic of a saved model."""
+    from topic_core.commands import editing, steering
+
+    chosen = steering.number_or_name(topic)
+    editing.edit(program, saved, out, overwrite, no_cache, lambda model: model.split_topic(chosen, parts))
+
+
+def update(
+    program: Program,
+    *,
+    saved: Saved,
+    file: File,
+    out: Copy = None,
+    overwrite: InPlace = False,
+    embeddings: Embeddings = None,
+    encoder: FitEncoder = None,
+    no_cache: NoCache = False,
+    reading: Reading,
+) -> None:
+    """Add a file's texts to a saved model. Those on a new theme become new topics."""
+    from topic_core.commands import editing, inputs
+
+    request = inputs.Request(file, reading, Breakdown(), embeddings)
+    editing.update(program, saved, request, encoder, out, overwrite, no_cache)
+
+
+def stability(
+    program: Program,
+    *,
+    saved: Saved,
+    refits: Annotated[int, flag("How many; 5 by default.", "N")] = 5,
+    out: Annotated[Path | None, flag("Also write the scores to this file.", "X.csv")] = None,
+    overwrite: Overwrite = False,
+    no_cache: NoCache = False,
+) -> None:
+    """Tell how well each topic recurs when four fifths of the texts are fitted again."""
+    from topic_core.commands import steering
+
+    steering.stability(program, saved, refits, out, overwrite, no_cache)
+
+
 def run(program: Program, arguments: Sequence[str] | None = None) -> int:
     """Run one command line, by default the process's own, and return its exit status."""
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
@@ -203,6 +277,7 @@ def run(program: Program, arguments: Sequence[str] | None = None) -> int:
 
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     commands: list[Any] = [demo, fit, transform, grid, evaluate, merge, reduce, rename, prompts]
+    commands += [move, split, update, stability]
     # Building every command's flags would be a good part of the time that --help takes.
     for command in [command for command in commands if command.__name__ == words[0]] or commands:
         add_command(app, program, command)

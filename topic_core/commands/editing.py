@@ -1,4 +1,4 @@
-"""`merge`, `reduce` and `rename`."""
+"""The commands that change a saved model, and write its results anew."""
 
 import re
 import shutil
@@ -8,9 +8,9 @@ from functools import partial
 from pathlib import Path
 
 from topic_core import cache, progress
-from topic_core.commands import folder, results
+from topic_core.commands import folder, results, steering
 from topic_core.commands.flags import Program
-from topic_core.commands.inputs import MODEL, model_folder
+from topic_core.commands.inputs import MODEL, Input, Request, model_folder
 from topic_core.commands.kept import kept_input
 from topic_core.commands.naming import read_names
 from topic_core.drafts import locked
@@ -52,25 +52,55 @@ def edit(
     no_cache: bool,
     change: Callable[[TopicModel], object],
 ) -> None:
+    def apply(model: TopicModel, kept: Input) -> Input:
+        change(model)
+        return kept
+
+    _rewrite(program, saved, out, overwrite, no_cache, apply)
+
+
+def update(
+    program: Program,
+    saved: Path,
+    request: Request,
+    encoder: str | None,
+    out: Path | None,
+    overwrite: bool,
+    no_cache: bool,
+) -> None:
+    apply, inputs = partial(steering.update, request), (request.file, request.embeddings)
+    _rewrite(program, saved, out, overwrite, no_cache, apply, encoder, inputs)
+
+
+def _rewrite(
+    program: Program,
+    saved: Path,
+    out: Path | None,
+    overwrite: bool,
+    no_cache: bool,
+    apply: Callable[[TopicModel, Input], Input],
+    encoder: str | None = None,
+    inputs: tuple[str | Path | None, ...] = (),
+) -> None:
+    """Write the results anew, after `apply` has changed the model and returned its rows."""
     if out is None and not overwrite:
         raise InputError(f"Pass --out a new folder for the changed model, or --overwrite to change {saved}.")
     source = model_folder(saved).resolve()
     home = source.parent if source.name == MODEL and (source.parent / "topics.csv").is_file() else None
     target = out or (saved if home == saved.resolve() else home)
     if target is not None:
-        folder.check_folder(target, overwrite)
+        folder.check_folder(target, overwrite, *inputs)
     if not no_cache:
         cache.keep_compiled_code()
     # An edit in place holds the folder from reading to writing, so that it undoes no other edit.
     in_place = target is None or target.resolve() == home
     with progress.reporting(), locked(target or source) if in_place else nullcontext():
-        model = program.estimator().load(model_folder(saved))
-        change(model)
+        model = program.estimator().load(model_folder(saved), encoder=encoder)
+        given = apply(model, kept_input(home or source, model))
         if target is None:  # a model saved from Python, with no tables around it
             model.save(source)
             progress.note(f"Wrote {saved}.")
         else:
-            given = kept_input(home or source, model)
             writers = results.fit_writers(model, given)
             for name in folder.SCORES:  # a grid's scores are of its cells, which no edit changes
                 if home is not None and (home / name).is_file():

@@ -81,7 +81,13 @@ def demo(
 
 
 def fit(
-    program: Program, request: Request, out: Path, overwrite: bool, settings: dict[str, Any], machine: Machine
+    program: Program,
+    request: Request,
+    known_column: str | None,
+    out: Path,
+    overwrite: bool,
+    settings: dict[str, Any],
+    machine: Machine,
 ) -> None:
     with hosts.running(machine) as host:
         model = new_model(program, settings, host.vector_cache)
@@ -93,7 +99,8 @@ def fit(
             return request.read()
 
         given = host.agree(prepare)
-        model.fit(given.table.texts, embeddings=given.vectors)
+        known = None if known_column is None else categories(given.table, known_column)
+        model.fit(given.table.texts, embeddings=given.vectors, known=known)
         if host.leads:
             _publish(model, given, out, overwrite)
             results.show_model(model)

@@ -31,6 +31,7 @@ SHARED_SETTINGS = (
         "encoder", str, "A sentence-transformers model's Hub name or folder, or lsa, tfidf, bow or doc2vec."
     ),
     Setting("precision", str, "exact (the default), or fast: encode in bfloat16 where that is quicker."),
+    Setting("seeds", Path, "Topics to find, one a line: a name, or name: a phrase; another phrase."),
     Setting("neighbours", str, "exact, approximate, or auto (the default), which goes by the corpus's size."),
     Setting("min_confidence", float, "Give topic -1 to texts whose top share is lower."),
     Setting("language", str, "The language of the stop words, such as de or german. Detected by default."),

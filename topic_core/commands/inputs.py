@@ -15,6 +15,7 @@ from topic_core import progress
 from topic_core.commands import variables
 from topic_core.commands.flags import Breakdown, Program, Reading
 from topic_core.commands.publishing import finish_interrupted
+from topic_core.commands.seeds import read_seeds
 from topic_core.errors import InputError, check_choice
 from topic_core.estimator.base import TopicModel
 from topic_core.files import parse_dates, read_table, read_vectors, read_words
@@ -110,6 +111,8 @@ def categories(table: Table, name: str) -> pd.Series:
 def new_model(program: Program, settings: dict[str, Any], cache: Path | None) -> TopicModel:
     if "stop_words" in settings:
         settings = settings | {"stop_words": read_words(settings["stop_words"])}
+    if "seeds" in settings:
+        settings = settings | {"seeds": read_seeds(settings["seeds"])}
     return program.estimator()(cache=cache)._with(**settings)
 
 

@@ -58,7 +58,8 @@ def transform(
         given = host.agree(prepare)
         new = model._new(given.table.texts, given.vectors)
         shares = None if given.covariates is None else np.zeros((len(new), model.n_topics_), np.float32)
-        rows = results.Labelled(*label(model._fit, new, shares), shares)
+        placed = label(model._fit, new, shares, with_novelty=True)
+        rows = results.Labelled(placed.labels, placed.confidence, shares, placed.novelty)
         if not host.leads:
             return
         if out is None:

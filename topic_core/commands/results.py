@@ -31,10 +31,13 @@ class Labelled(NamedTuple):
     labels: np.ndarray
     confidence: np.ndarray
     shares: np.ndarray | None = None  # of every topic, which only the effects need
+    novelty: np.ndarray | None = None  # of a new file's rows
+    subtopics: np.ndarray | None = None  # of the fitted rows
 
     @classmethod
     def of(cls, model: TopicModel) -> "Labelled":
-        return cls(model.labels_, model.confidence_, model.doc_topic_)
+        subtopics = None if model._fit.clusters is None else model.subtopics_
+        return cls(model.labels_, model.confidence_, model.doc_topic_, subtopics=subtopics)
 
     def sizes(self, n_topics: int) -> tuple[np.ndarray, np.ndarray]:
         """Each topic's count, and its share of the rows that are not empty."""
@@ -66,7 +69,20 @@ def document_table(table: Table, rows: Labelled) -> pd.DataFrame:
         while renamed[name] in table.frame:
             renamed[name] = f"input_{renamed[name]}"
         progress.note(f"The input's own column {name!r} is written as {renamed[name]!r}.")
-    return pd.concat([pd.DataFrame(ours), table.frame.rename(columns=renamed)], axis=1)
+    frame = pd.concat([pd.DataFrame(ours), table.frame.rename(columns=renamed)], axis=1)
+    # These come last and give way, so that the input's columns keep their places and their names.
+    for name, values in {"novelty": rows.novelty, "subtopic": rows.subtopics}.items():
+        if values is not None:
+            while name in frame:
+                name = f"model_{name}"
+            frame[name] = values.astype(float).round(6) if values.dtype.kind == "f" else values
+    return frame
+
+
+def subtopic_table(model: TopicModel) -> pd.DataFrame:
+    table = model.get_subtopic_info().rename(columns=str.lower).round({"share": 6})
+    words, examples = table.pop("representation"), table.pop("representative_docs")
+    return table.assign(words=words.map(", ".join), example=examples.map(lambda texts: texts[0]))
 
 
 def _estimate_writers(names: list[str], given: Input, rows: Labelled) -> Writers:
@@ -90,6 +106,8 @@ def table_writers(model: TopicModel, given: Input, rows: Labelled) -> Writers:
         "topics.csv": topic_table(model, rows),
         "documents.csv": document_table(given.table, rows),
     }
+    if rows.subtopics is not None:
+        tables["subtopics.csv"] = subtopic_table(model)
     labels, names = rows.labels, model.topic_names_
     if given.dates is not None:
         trends = breakdown.over_time(labels, names, given.dates, given.breakdown.period, None)

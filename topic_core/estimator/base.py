@@ -14,10 +14,22 @@ from topic_core.array_files import check_is_not_mapped, filled_table
 from topic_core.errors import InputError
 from topic_core.estimator.grid import Grid, Scoring, fit_grid
 from topic_core.estimator.options import Options
-from topic_core.model import breakdown, editing, effects, naming, placing, saving, tables
+from topic_core.model import (
+    breakdown,
+    correcting,
+    editing,
+    effects,
+    naming,
+    placing,
+    saving,
+    tables,
+    updating,
+)
 from topic_core.model.documents import Source
 from topic_core.model.fitted import Fitted, assemble
 from topic_core.model.method import Learnt
+from topic_core.model.stability import stability
+from topic_core.model.steering import warn_of_partial_labels
 from topic_core.report import figures
 from topic_core.report.ldavis import pyldavis_arguments
 from topic_core.vectors import read_only
@@ -49,25 +61,31 @@ class TopicModel(Options):
 
     # Fitting
 
-    def fit(self, texts: Any, y: Any = None, *, embeddings: Any = None) -> Self:
+    def fit(self, texts: Any, y: Any = None, *, embeddings: Any = None, known: Any = None) -> Self:
         """Find the topics.
 
         Args:
             texts: Strings, or token lists that are used as given.
             y: Ignored.
             embeddings: A vector for each text, in place of the encoder's.
+            known: A name or None for each row. A row with a name is in the topic of that name.
 
         Returns:
             The model.
         """
         self._check()
+        warn_of_partial_labels(y)
         with progress.reporting(self.verbose):
-            source = self._read(texts, embeddings)
+            source = self._read(texts, embeddings, known)
             return self._adopt(source, self._method().fit(source))
 
-    def fit_transform(self, texts: Any, y: Any = None, *, embeddings: Any = None) -> np.ndarray:
+    def fit_transform(
+        self, texts: Any, y: Any = None, *, embeddings: Any = None, known: Any = None
+    ) -> np.ndarray:
         """`fit`, and then a copy of `doc_topic_`."""
-        return self._as_output(self.fit(texts, y, embeddings=embeddings).doc_topic_.copy(), texts)
+        return self._as_output(
+            self.fit(texts, y, embeddings=embeddings, known=known).doc_topic_.copy(), texts
+        )
 
     def grid(
         self,
@@ -109,7 +127,22 @@ class TopicModel(Options):
     def predict(self, texts: Any, *, embeddings: Any = None) -> np.ndarray:
         """The argmax of `transform`; −1 for an empty row, or one under `min_confidence`."""
         with progress.reporting(self.verbose):
-            return placing.label(self._fit, self._new(texts, embeddings))[0]
+            return placing.label(self._fit, self._new(texts, embeddings)).labels
+
+    def novelty(self, texts: Any, embeddings: Any = None) -> np.ndarray:
+        """For each text, 1 − its mean cosine with the five nearest fitted texts; NaN for an empty row."""
+        with progress.reporting(self.verbose):
+            return placing.label(self._fit, self._new(texts, embeddings), with_novelty=True).novelty
+
+    def update(self, texts: Any, embeddings: Any = None) -> Self:
+        """Add texts after the fitted ones. They join the topics, or form new ones with the next numbers.
+
+        No earlier row changes its topic, and no topic its number or its name. What changed is printed on
+        standard error, and kept in `summary()`.
+        """
+        self._fit.method.check_steerable("update")
+        with progress.reporting(self.verbose):
+            return self._hold(updating.update(self._fit, self._new(texts, embeddings)))
 
     def find_topics(
         self, query: str, top_n: int = 5, *, embedding: Any = None
@@ -152,6 +185,13 @@ class TopicModel(Options):
         """The name that you set, or else a phrase from the topic's texts; for a paper method, three words."""
         return self._fit.names
 
+    @property
+    def subtopics_(self) -> np.ndarray:
+        """Each row's subtopic, which lies inside its topic; −1 for a row that has none."""
+        if not self._fit.method.is_steerable:  # `hasattr` and `inspect` expect this kind of error
+            raise AttributeError("Only the default method has subtopics.")
+        return read_only(self._fit.subtopics.labels)
+
     def get_feature_names_out(self, input_features: Any = ...) -> np.ndarray:
         """The vocabulary; or, given any argument, as pipelines give one, the columns of `transform`."""
         if input_features is not ...:
@@ -174,6 +214,14 @@ class TopicModel(Options):
         counted = self._fit.documents.corpus if reference is None else reference
         return metrics.score_many([self.top_words(n)], counted, measures, **options)[0]
 
+    def stability(self, n_refits: int = 5, *, share: float = 0.8, random_state: int = 0) -> pd.Series:
+        """How well each topic recurs, from 0 to 1, in refits on random shares of the distinct texts.
+
+        It is the mean Jaccard index of the topic's texts with those of the most similar topic of each refit.
+        """
+        with progress.reporting(self.verbose):
+            return stability(self._fit, n_refits, share, random_state)
+
     def summary(self) -> str:
         """What ran on what, and how far the result can be trusted."""
         return tables.summary(self._fit)
@@ -187,6 +235,10 @@ class TopicModel(Options):
     def get_topic_info(self) -> pd.DataFrame:
         """A row for each topic: Topic, Count, Share, Name, Representation, Representative_Docs."""
         return tables.topic_info(self._fit)
+
+    def get_subtopic_info(self) -> pd.DataFrame:
+        """A row for each subtopic: Subtopic, Topic, Count, Share of its topic, Name, and the like."""
+        return tables.subtopic_info(self._fit)
 
     def get_document_info(self, docs: Any = None) -> pd.DataFrame:
         """A row for each text: Document, Topic, Name, Top_n_words, Probability, Representative_document.
@@ -259,6 +311,14 @@ class TopicModel(Options):
     def reduce_topics(self, n_topics: int) -> Self:
         """Merge along `get_hierarchy()` until `n_topics` remain."""
         return self._hold(editing.reduce(self._fit, n_topics))
+
+    def move_texts(self, rows: Any, topic: int | str) -> Self:
+        """Put some rows, by number or by mask, wholly in a topic, by number or by name. Copies follow."""
+        return self._hold(correcting.move(self._fit, rows, topic))
+
+    def split_topic(self, topic: int | str, n: int = 2) -> Self:
+        """Divide a topic into `n`. The largest part keeps its number, and the others get the next ones."""
+        return self._hold(correcting.split(self._fit, topic, n))
 
     def set_topic_names(self, names: Mapping[int, str | None] | Sequence[str | None]) -> Self:
         """Name some topics, `{0: "Billing"}`, or all in order. None restores a topic's own name."""

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from jax.sharding import Mesh
 
 from topic_core import progress
+from topic_core.encoders.encoder import Encoder
 from topic_core.encoders.precision import PRECISIONS
 from topic_core.errors import InputError, check_choice, check_number
 from topic_core.estimator.conventions import TextTransformer
@@ -25,6 +27,7 @@ from topic_core.model.documents import (
     learn_reader,
 )
 from topic_core.model.method import Method
+from topic_core.model.steering import Seeds, Wishes, seed_phrases
 from topic_core.model.tables import OWN
 from topic_core.text.texts import as_texts
 from topic_core.text.vocabulary import Tokenizer, WordOptions
@@ -46,6 +49,8 @@ class Options(TextTransformer):
         min_count: Leave out rarer words. By default none, except where a paper says so.
         max_share: Leave out words that more than this share of the texts hold.
         max_words: Keep only this many of the most frequent words.
+        seeds: Topics to find, as names, `["lost card"]`, or with examples, `{"Delivery": ["parcel late"]}`.
+            Unless `n_topics` is their number, other topics are discovered beside them.
         min_confidence: Give topic −1 to documents whose top share is lower. By default there are no outliers.
         neighbours: "exact", "approximate", or "auto", which is approximate only for the default methods on
             a large corpus.
@@ -70,6 +75,7 @@ class Options(TextTransformer):
     tile_size: int | None = None
     cache: str | os.PathLike[str] | None = None
     verbose: bool = False
+    seeds: Seeds | None = None
 
     if TYPE_CHECKING:
         method: str = field(init=False)  # each estimator declares it, with its own default
@@ -89,6 +95,7 @@ class Options(TextTransformer):
         check_choice("method", self.method, self._methods)
         self._word_options(Preprocessing())
         check_choice("precision", self.precision, PRECISIONS)
+        self._check_names("seeds", len(seed_phrases(self.seeds)))
         check_choice("neighbours", self.neighbours, SEARCHES)
         if self.min_confidence is not None:
             check_number("min_confidence", self.min_confidence, 0, 1)
@@ -97,6 +104,20 @@ class Options(TextTransformer):
         if self.devices is not None and not (isinstance(self.devices, Collection) and len(self.devices)):
             raise InputError(
                 f"devices must be a list of JAX devices, such as jax.devices(), not {self.devices!r}."
+            )
+
+    def _check_names(self, what: str, n_names: int) -> None:
+        if n_names:
+            self._method().check_steerable(f"Steering by {what}")
+        for limit in ("n_topics", "max_topics"):
+            if isinstance(most := getattr(self, limit, None), Integral) and 0 < int(most) < n_names:
+                raise InputError(f"There are {n_names:,} {what}, which is more than {limit}={most}.")
+
+    def _check_can_encode_seeds(self) -> None:
+        if self.encoder is None or Encoder(self.encoder).counts_words:
+            raise InputError(
+                "Seeds must be encoded like the texts, whose vectors you supplied. Name the pretrained model "
+                "or function that made those, as encoder=... (--encoder), or pass known=... instead of seeds."
             )
 
     def _with(self, **settings: Any) -> Self:
@@ -122,10 +143,15 @@ class Options(TextTransformer):
             wishes.rules,
         )
 
-    def _read(self, given: Any, embeddings: Any) -> Source:
+    def _read(self, given: Any, embeddings: Any, known: Any = None) -> Source:
         check_not_forked()
         texts, (mesh, tile) = as_texts(given), self._hardware()
-        wishes = self._method().preprocessing(texts)
+        wishes, named = self._method().preprocessing(texts), Wishes.read(self.seeds, known, len(texts))
+        self._check_names(
+            "seeds and known names" if seed_phrases(self.seeds) else "known names", len(named.phrases)
+        )
+        if any(named.phrases.values()) and embeddings is not None:
+            self._check_can_encode_seeds()
         progress.note(f"Running on {describe(mesh)}.")
         reader, corpus, vectors = learn_reader(
             texts,
@@ -138,7 +164,14 @@ class Options(TextTransformer):
             self.cache,
         )
         points = index_points(vectors, filled_rows(texts, vectors), self.neighbours, wishes, mesh, tile)
-        return Source(reader, Documents(texts, corpus, *points), vectors)
+        source = Source(reader, Documents(texts, corpus, *points), vectors)
+        if not named.phrases:
+            return source
+
+        def encode(phrases: list[str]) -> np.ndarray:
+            return reader.vectors(as_texts(phrases), mesh, None)
+
+        return replace(source, steering=named.encoded(encode, vectors.shape[1], points[0] >= 0))
 
     def _hardware(self) -> tuple[Mesh | None, Tile]:
         mesh = device_mesh(self.devices)
@@ -160,7 +193,9 @@ class Options(TextTransformer):
             return OWN if callable(value) or hasattr(value, "encode") else sorted(map(str, value))
 
         names = (option.name for option in fields(self) if option.name not in _OF_THE_MACHINE)
-        return {name: plain(getattr(self, name)) for name in names}
+        options = {name: plain(getattr(self, name)) for name in names if name != "seeds"}
+        seeds = {name: phrases[1:] for name, phrases in seed_phrases(self.seeds).items()}
+        return options | {"seeds": seeds if isinstance(self.seeds, Mapping) else list(seeds) or None}
 
     @classmethod
     def _from_plain(cls, options: Mapping[str, Any]) -> dict[str, Any]:

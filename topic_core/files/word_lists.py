@@ -15,7 +15,7 @@ _WORD_COLUMNS = {"words", "representation"}  # ours and BERTopic's
 _NO_WORDS = re.compile(r"[\s,;]*|(#+|//)(\s.*)?|```\w*|sep=.")  # blanks, comments, fences and Excel's hint
 
 
-def _lines(path: Path) -> list[str]:
+def filled_lines(path: Path) -> list[str]:
     def note(sentence: str) -> None:
         warn(sentence.replace("pass --encoding", "save it as UTF-8"))
 
@@ -39,13 +39,13 @@ def read_words(path: str | Path) -> list[str]:
         >>> files.read_words("stop.txt")
         ['acme', 'ltd']
     """
-    words = (word.strip('"') for line in _lines(Path(path)) for word in re.split(r"[\s,;，、]+", line))
+    words = (word.strip('"') for line in filled_lines(Path(path)) for word in re.split(r"[\s,;，、]+", line))
     return list(dict.fromkeys(filter(None, words)))
 
 
 def read_word_lists(path: Path) -> list[list[str]]:
     """A topic a line, a JSON list of lists, or a table with a column of words. Best word first."""
-    if not (lines := _lines(path)):
+    if not (lines := filled_lines(path)):
         raise InputError(f"{path} is empty.")
     if path.suffix.lower() == ".json" or re.match(r"\s*(\[\s*\[|\{)", "".join(lines[:2])):
         return _from_json("\n".join(lines), path)

@@ -35,7 +35,7 @@ def map_rows(
 
     def rows(turn: Any) -> Array:
         first = (turn * n_devices + device_index(mesh)) * block
-        return jnp.minimum(first + jnp.arange(block), capacity - 1)
+        return jnp.minimum(first + jnp.arange(block), capacity - 1).astype(jnp.int32)
 
     def fill(turn: Array, stacked: Any) -> Any:
         return jax.tree.map(lambda whole, part: whole.at[turn].set(part), stacked, function(rows(turn)))
@@ -50,8 +50,8 @@ def map_rows(
 def true_first(mask: Array) -> tuple[Array, Array]:
     """The positions that are true, in order and followed by zeros, and how many they are."""
     places = jnp.where(mask, jnp.cumsum(mask) - 1, mask.size)
-    positions = jnp.zeros(mask.size, jnp.int32).at[places].set(jnp.arange(mask.size), mode="drop")
-    return positions, mask.sum()
+    every = jnp.arange(mask.size, dtype=jnp.int32)
+    return jnp.zeros_like(every).at[places].set(every, mode="drop"), mask.sum(dtype=jnp.int32)
 
 
 class Lists(NamedTuple):
@@ -65,7 +65,7 @@ class Lists(NamedTuple):
 def lists_by(owners: Array, n_lists: int) -> Lists:
     """For each owner the positions that name it, in order. An owner of `n_lists` means none."""
     sizes = jnp.zeros(n_lists, jnp.int32).at[owners].add(1, mode="drop")
-    return Lists(jnp.argsort(owners, stable=True), jnp.cumsum(sizes) - sizes, sizes)
+    return Lists(jnp.argsort(owners, stable=True).astype(jnp.int32), jnp.cumsum(sizes) - sizes, sizes)
 
 
 def add_lists(totals: Array, values: Array, lists: Lists, weights: Array | None = None) -> Array:

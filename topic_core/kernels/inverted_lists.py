@@ -51,7 +51,7 @@ def build_lists(keys: Array, n_lists: int) -> InvertedLists:
         return jnp.where(sums.any(1, keepdims=True), unit(sums), centres)
 
     centres = lax.fori_loop(0, _LLOYD_STEPS, move, sample[:n_lists])
-    return InvertedLists(centres, nearest_centre(keys, centres))
+    return InvertedLists(centres, nearest_centre(keys, centres).astype(jnp.int32))
 
 
 def _skim(
@@ -66,8 +66,9 @@ def _skim(
         first, found = tile_cosines(queries, keys, start + number * width, stop, width, order)
         # With a key's turn in the low bits of its cosine, one max finds both.
         packed = (found.reshape(-1, turns, places) * _SCALE).astype(jnp.int32) * _TURNS
-        top = (packed + jnp.arange(turns)[:, None]).max(1)
-        new = Shortlist(first + top % _TURNS * places + jnp.arange(places), top // _TURNS / _SCALE)
+        top = (packed + jnp.arange(turns, dtype=jnp.int32)[:, None]).max(1)
+        ids = first + top % _TURNS * places + jnp.arange(places, dtype=jnp.int32)
+        new = Shortlist(ids, (top // _TURNS).astype(jnp.float32) / _SCALE)
         return jax.tree.map(partial(jnp.where, new.cosines > best.cosines), new, best)
 
     return lax.fori_loop(0, ceil_div(stop - start, turns * places), visit, best)
@@ -100,7 +101,7 @@ def _visit(
     turns = (
         jnp.zeros(probed.size, jnp.int32)
         .at[probers.members]
-        .set(jnp.arange(probed.size))
+        .set(jnp.arange(probed.size, dtype=jnp.int32))
         .reshape(probed.shape)
     )
 

@@ -36,10 +36,12 @@ def _losses(forest: _Forest, cluster: Array) -> Array:
 
 def _refresh(forest: _Forest, cluster: Array) -> _Forest:
     losses = _losses(forest, cluster)
-    nearer = losses < forest.least
+    nearer, cluster = losses < forest.least, cluster.astype(jnp.int32)
     return forest._replace(
         least=jnp.minimum(forest.least, losses).at[cluster].set(losses.min()),
-        partners=jnp.where(nearer, cluster, forest.partners).at[cluster].set(losses.argmin()),
+        partners=jnp.where(nearer, cluster, forest.partners)
+        .at[cluster]
+        .set(losses.argmin().astype(jnp.int32)),
         stale=(forest.stale & ~nearer).at[cluster].set(False),
     )
 
@@ -70,7 +72,7 @@ def merge_tree(sums: Array, n_clusters: Any) -> Merges:
             lambda forest: _refresh(forest, forest.least.argmin()),
             forest,
         )
-        one = forest.least.argmin()
+        one = forest.least.argmin().astype(jnp.int32)
         a, b = jnp.minimum(one, forest.partners[one]), jnp.maximum(one, forest.partners[one])
         merges = Merges(
             *(log.at[number].set(x) for log, x in zip(merges, (a, b, forest.least[one]), strict=True))

@@ -87,7 +87,7 @@ def tile_cosines(
     queries: Array, keys: Array, start: Any, stop: Any, width: int, order: Array | None = None
 ) -> tuple[Array, Array]:
     """Where a tile begins, and its cosines, with `NONE` outside [start, stop). `order` permutes the keys."""
-    first = jnp.minimum(start, len(keys) - width)
+    first = jnp.minimum(start, len(keys) - width).astype(jnp.int32)
     ids = first + jnp.arange(width)
     found = cosines(
         queries, lax.dynamic_slice_in_dim(keys, first, width) if order is None else keys[order[ids]]
@@ -119,7 +119,8 @@ def improve(
             )
             found = jnp.take_along_axis(found, columns, 1, mode="promise_in_bounds")
         top, at = lax.top_k(jnp.hstack([best.cosines, found]), places)
-        return Shortlist(jnp.take_along_axis(jnp.hstack([best.ids, first + columns]), at, 1), top)
+        ids = jnp.hstack([best.ids, first + columns.astype(jnp.int32)])
+        return Shortlist(jnp.take_along_axis(ids, at, 1), top)
 
     return lax.fori_loop(0, ceil_div(stop - start, width), visit, best)
 
@@ -150,7 +151,7 @@ def most_above(
     def count(at: Array) -> Array:
         def visit(number: Array, total: Array) -> Array:
             found = tile_cosines(points[rows[at]], points, number * width, n_points, width)[1]
-            return total + (found > floor).sum(1)
+            return total + (found > floor).sum(1, dtype=jnp.int32)
 
         total = lax.fori_loop(0, ceil_div(n_points, width), visit, jnp.zeros(len(at), jnp.int32))
         return jnp.where(at < n_rows, total, 0)

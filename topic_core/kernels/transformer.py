@@ -125,7 +125,7 @@ def _pool(x: Array, batch: Packed, architecture: Architecture, n_segments: int) 
     x = x.reshape(*batch.segments.shape, -1)
     position = batch.positions[:, None, :] - architecture.n_unpooled
     member = (batch.segments[:, None, :] == jnp.arange(n_segments)[:, None]) & (position >= 0)
-    length = jnp.maximum(member.sum(-1, keepdims=True), 1)
+    length = jnp.maximum(member.sum(-1, keepdims=True, dtype=x.dtype), 1)
 
     def pooled(mode: str) -> Array:
         if mode == "max":

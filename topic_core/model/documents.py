@@ -11,6 +11,7 @@ from scipy import sparse
 from topic_core.encoders.encoder import DEFAULT_ENCODER, Encoder
 from topic_core.errors import InputError, warn
 from topic_core.kernels.neighbours import Tile
+from topic_core.model.steering import Steering
 from topic_core.model.topics import counts_of
 from topic_core.parallel import first_parallel
 from topic_core.progress import note
@@ -59,6 +60,12 @@ class Documents:
         """Each row's value, from its point's."""
         return np.where(self.point_of_row < 0, fill, of_points[self.point_of_row])
 
+    def take(self, rows: np.ndarray) -> "Documents":
+        """Some rows, none of them empty, with only their own points."""
+        points, point_of_row = np.unique(self.point_of_row[rows], return_inverse=True)
+        texts, corpus = self.texts.take(rows), self.corpus.take(rows)
+        return Documents(texts, corpus, point_of_row.astype(np.int32), self.index.take(points))
+
     @cached_property
     def presence(self) -> sparse.csr_array:
         return self.corpus.presence()
@@ -70,10 +77,9 @@ class Documents:
 
     def sums(self, labels: np.ndarray, n_topics: int) -> np.ndarray:
         """The sum of each topic's unit vectors, added in canonical order."""
-        entries = labels[self.order], self.point_of_row[self.order]
-        copies = sparse.csr_array(
-            (np.ones(len(self.order), np.float32), entries), (n_topics, len(self.index.points))
-        )
+        rows = np.flatnonzero(labels >= 0)
+        entries, shape = (labels[rows], self.point_of_row[rows]), (n_topics, len(self.index.points))
+        copies = sparse.csr_array((np.ones(len(rows), np.float32), entries), shape)
         return copies @ self.index.points
 
     def centred_sums(self, labels: np.ndarray, n_topics: int) -> np.ndarray:
@@ -84,8 +90,9 @@ class Documents:
     def chords(self, labels: np.ndarray, n_topics: int) -> np.ndarray:
         """How far each row is from the mean direction of its topic."""
         centres, chords = unit_rows(self.sums(labels, n_topics)), np.zeros(len(labels), np.float32)
-        for start in range(0, len(self.order), 4096):
-            rows = self.order[start : start + 4096]
+        filled = np.flatnonzero(self.point_of_row >= 0)
+        for start in range(0, len(filled), 512):  # which fit in a CPU's cache
+            rows = filled[start : start + 512]
             chords[rows] = np.linalg.norm(
                 self.index.points[self.point_of_row[rows]] - centres[labels[rows]], axis=1
             )
@@ -126,6 +133,7 @@ class Source:
     reader: Reader
     documents: Documents
     vectors: np.ndarray
+    steering: Steering | None = None
 
 
 def index_points(

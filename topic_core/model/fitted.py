@@ -1,6 +1,8 @@
 """Everything that a fit leaves behind. Tables, plots, edits and the saved form are functions of it."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from importlib.metadata import version
 from typing import Any, Generic, NamedTuple
 
@@ -11,6 +13,8 @@ from topic_core.errors import check_number, warn
 from topic_core.kernels.mesh import describe
 from topic_core.model.documents import Documents, Reader, Source
 from topic_core.model.method import Learnt, Method, State
+from topic_core.model.steering import Steering
+from topic_core.model.subtopics import Subtopics, n_clusters, nest
 from topic_core.model.topics import Topics, Words, confident
 
 
@@ -30,6 +34,9 @@ class Fitted(Generic[State]):
     topics: Topics
     words: Words
     provenance: Provenance
+    steering: Steering | None = None
+    clusters: np.ndarray | None = None  # as in `Learnt`, and −1 for the rows of an update
+    history: tuple[str, ...] = ()  # a line for each correction or update
 
     @property
     def n_topics(self) -> int:
@@ -50,10 +57,14 @@ class Fitted(Generic[State]):
         return np.where(self.topics.labels < 0, np.float32(0), self.topics.shares.max(1))
 
     @property
+    def found_names(self) -> Sequence[str]:
+        """The method's phrase for each topic, or else its first three words."""
+        return self.words.names or [", ".join(words) or "(no words)" for words in self.words.top(3)]
+
+    @property
     def names(self) -> list[str]:
-        """The name that the user set, or else the method's phrase, or else the topic's first three words."""
-        found = self.words.names or [", ".join(words) or "(no words)" for words in self.words.top(3)]
-        return [self.topics.names.get(topic, name) for topic, name in enumerate(found)]
+        """The name that the user set or seeded, or else the one that was found."""
+        return [self.topics.names.get(topic, name) for topic, name in enumerate(self.found_names)]
 
     def captions(self, n_words: int) -> list[str]:
         """Each topic's name and words, without a name that is merely its first words."""
@@ -64,8 +75,31 @@ class Fitted(Generic[State]):
             for topic, (name, words) in enumerate(zip(self.names, self.words.top(n_words), strict=True))
         ]
 
+    @cached_property
+    def subtopics(self) -> Subtopics:
+        """Made on first use. A model that was saved without finer clusters finds them now."""
+        self.method.check_steerable("A level of subtopics")
+        clusters, filled = self.clusters, np.flatnonzero(self.topics.labels >= 0)
+        if clusters is None:
+            clusters, n_points = np.full(len(self.topics.labels), -1), len(self.documents.index.points)
+            clusters[filled] = self.method.divide(
+                self.documents.take(filled), n_clusters(self.n_topics, n_points)
+            )
+        return nest(self.documents, self.labels, clusters, self.reader.vocabulary.language)
+
     def check_topic(self, topic: Any) -> None:
         check_number("A topic", topic, 0, self.n_topics - 1, whole=True)
+
+
+def _named(topics: Topics, steering: Steering, topic_of_name: Any) -> Topics:
+    """Give the topics their names, and put each known row wholly in its own."""
+    names = {
+        int(topic): name for topic, name in zip(topic_of_name, steering.names, strict=True) if topic >= 0
+    }
+    rows, labels, shares = np.flatnonzero(steering.known >= 0), topics.labels.copy(), topics.shares.copy()
+    labels[rows] = topic_of_name[steering.known[rows]]
+    shares[rows] = labels[rows, None] == np.arange(len(topics))
+    return replace(topics, labels=labels, shares=shares, names=names)
 
 
 def assemble(
@@ -74,12 +108,15 @@ def assemble(
     """Number what a method learnt by size, and describe it."""
     documents, least = source.documents, options["min_confidence"]
     as_learnt = Topics(learnt.shares, learnt.labels, learnt.centroid_distance, learnt.sums)
+    if source.steering is not None:
+        as_learnt = _named(as_learnt, source.steering, learnt.topic_of_name)
     topics = as_learnt.merged(np.arange(len(as_learnt)), least)
     if least is not None and (best := topics.shares.max(1)[topics.labels >= 0].max()) < least:
         warn(f"Every text is under min_confidence={least:g}: the top share is {best:.2g}.")
     words = method.describe(documents, source.reader, topics, learnt.state)
     versions = {"prosit-destm": __version__, "jax": version("jax"), "numpy": np.__version__}
     provenance = Provenance(versions, describe(documents.index.mesh))
-    return Fitted(
+    fitted = Fitted(
         model_name, options, method, learnt.state, source.reader, documents, topics, words, provenance
     )
+    return replace(fitted, steering=source.steering, clusters=learnt.clusters)

@@ -1,15 +1,17 @@
 """What a method of finding topics must do, and the records that it hands back."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Generic, NamedTuple, Self, TypeVar
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from topic_core.errors import warn
+from topic_core.errors import InputError, warn
+from topic_core.kernels.neighbours import Neighbours
 from topic_core.model.documents import Documents, Preprocessing, Reader, Source
 from topic_core.model.topics import Topics, Words, rank_words
-from topic_core.search import vote
+from topic_core.search import Index, vote
 from topic_core.text.texts import Texts
 
 if TYPE_CHECKING:
@@ -32,6 +34,22 @@ class Learnt(NamedTuple, Generic[State]):
     centroid_distance: np.ndarray  # the lower, the more typical of its topic
     sums: np.ndarray  # (topics, d), from which the hierarchy is built
     state: State
+    topic_of_name: np.ndarray | None = None  # for each of the `Steering.names`, its topic or −1
+    clusters: np.ndarray | None = None  # each row's finer cluster, from which subtopics are made
+
+
+@dataclass(frozen=True, eq=False)
+class Queries:
+    """Some new rows that are not empty."""
+
+    rows: np.ndarray
+    texts: Texts
+    directions: np.ndarray
+    index: Index  # of the fitted texts
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        return self.index.neighbours(self.directions)
 
 
 class Candidate(NamedTuple):
@@ -72,6 +90,7 @@ class Method(Generic[State]):
     """
 
     state_type: ClassVar[type] = NoState
+    is_steerable: ClassVar[bool] = False  # whether it reads `Source.steering`, and has `divide`
     grid_columns: ClassVar[tuple[str, ...]] = ()  # settings that a grid shows even where they do not vary
 
     def preprocessing(self, texts: Texts) -> Preprocessing:
@@ -93,10 +112,26 @@ class Method(Generic[State]):
         counts = documents.members(topics.labels, len(topics)) @ documents.presence
         return Words(counts.toarray().astype(np.float32), rank_words(documents.corpus.words, counts))
 
-    def place(self, fitted: "Fitted[State]", texts: Texts, directions: np.ndarray) -> np.ndarray:
+    def place(self, fitted: "Fitted[State]", new: Queries) -> np.ndarray:
         """New texts' shares of the current topics: by default, those of the nearest fitted texts."""
-        documents = fitted.documents
-        return vote(documents.index.neighbours(directions), fitted.topics.shares, documents.rows)
+        return vote(new.neighbours, fitted.topics.shares, fitted.documents.rows)
+
+    def divide(self, documents: Documents, n_topics: int | None) -> np.ndarray:
+        """Labels by size for some documents, none empty: to split a topic, or to find an update's themes."""
+        raise NotImplementedError
+
+    def revise(self, before: "Fitted[State]", documents: Documents, topics: Topics) -> State:
+        """The state after a correction or an update. Any new rows and topics follow those of `before`."""
+        return before.state
+
+    def for_refit(self, n_topics: int) -> Self:
+        """The same settings with this number of topics, if the method takes one."""
+        changes: dict[str, Any] = {each.name: n_topics for each in fields(self) if each.name == "n_topics"}
+        return replace(self, **changes)
+
+    def check_steerable(self, what: str) -> None:
+        if not self.is_steerable:
+            raise InputError(f"{what} needs the default method. A paper's method stays as it was published.")
 
     def diagnose(self, fitted: "Fitted[State]") -> Diagnostics:
         """What tells a user how far to trust the fit."""

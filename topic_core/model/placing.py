@@ -9,19 +9,22 @@ import numpy as np
 from topic_core import progress
 from topic_core.errors import InputError, check_number
 from topic_core.forking import check_not_forked
+from topic_core.kernels.novelty import novelty_of
 from topic_core.model.documents import filled_rows
 from topic_core.model.fitted import Fitted
+from topic_core.model.method import Queries
 from topic_core.model.topics import confident, force_argmax
+from topic_core.search import Index
 from topic_core.text.texts import Texts, as_texts
 from topic_core.vectors import as_vectors, directions_of
 
 _CHUNK = 65_536
 
 
-class Chunk(NamedTuple):
-    rows: np.ndarray
-    texts: Texts
-    directions: np.ndarray
+class Placed(NamedTuple):
+    labels: np.ndarray  # −1 for an empty row, or one under `min_confidence`
+    confidence: np.ndarray  # the top share; 0 for an empty row
+    novelty: np.ndarray  # NaN for an empty row, or if it was not asked for
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,28 +50,37 @@ class NewTexts:
     def __len__(self) -> int:
         return len(self.texts)
 
-    def chunks(self) -> Iterator[Chunk]:
+    def chunks(self, index: Index) -> Iterator[Queries]:
         """The rows that are not empty, a part at a time."""
         with progress.bar("Labelling", len(self.filled)) as advance:
             for start in range(0, len(self.filled), _CHUNK):
                 rows = self.filled[start : start + _CHUNK]
-                yield Chunk(rows, self.texts.take(rows), directions_of(self.vectors, rows))
+                yield Queries(rows, self.texts.take(rows), directions_of(self.vectors, rows), index)
                 advance(len(rows))
 
 
-def label(fitted: Fitted, new: NewTexts, out: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+def shares_of(fitted: Fitted, part: Queries) -> np.ndarray:
+    """The method's shares, in which no two tie for the top."""
+    shares = fitted.method.place(fitted, part)
+    return force_argmax(shares, shares.argmax(1))
+
+
+def label(fitted: Fitted, new: NewTexts, out: np.ndarray | None = None, with_novelty: bool = False) -> Placed:
     """Each row's topic and top share. All its shares are written to `out`, if there is one."""
-    labels, confidence = np.full(len(new), -1), np.zeros(len(new), np.float32)
+    placed = Placed(
+        np.full(len(new), -1), np.zeros(len(new), np.float32), np.full(len(new), np.nan, np.float32)
+    )
     if out is not None:
         out[:] = fitted.topics.prior
-    for rows, texts, directions in new.chunks():
-        shares = fitted.method.place(fitted, texts, directions)
-        best = shares.argmax(1)
-        shares = force_argmax(shares, best)
-        labels[rows], confidence[rows] = confident(shares, best, fitted.min_confidence), shares.max(1)
+    for part in new.chunks(fitted.documents.index):
+        shares = shares_of(fitted, part)
+        placed.labels[part.rows] = confident(shares, shares.argmax(1), fitted.min_confidence)
+        placed.confidence[part.rows] = shares.max(1)
+        if with_novelty:
+            placed.novelty[part.rows] = novelty_of(part.neighbours)
         if out is not None:
-            out[rows] = shares
-    return labels, confidence
+            out[part.rows] = shares
+    return placed
 
 
 def find_topics(fitted: Fitted, query: str, top_n: int, embedding: Any) -> tuple[list[int], list[float]]:

@@ -13,6 +13,8 @@ from topic_core.kernels.neighbours import Tile
 from topic_core.model.documents import Documents, Reader
 from topic_core.model.fitted import Fitted, Provenance
 from topic_core.model.method import Method
+from topic_core.model.steering import Steering
+from topic_core.model.subtopics import Subtopics
 from topic_core.model.topics import Topics, Words
 from topic_core.search import Index
 from topic_core.storage import Arrays, prefixed, section
@@ -81,6 +83,7 @@ def pack(fitted: Fitted) -> tuple[dict[str, Any], Arrays]:
         "names": [topics.names.get(topic) for topic in range(len(topics))],
         "found_names": fitted.words.names and list(fitted.words.names),
         "steps": topics.steps,
+        "history": fitted.history,
     }
     parts: dict[str, Any] = {
         "texts": _pack_strings(documents.texts.column),
@@ -94,6 +97,14 @@ def pack(fitted: Fitted) -> tuple[dict[str, Any], Arrays]:
         "encoder": reader.encoder.arrays if reader.encoder else {},
         "method": state_arrays,
     }
+    if fitted.steering is not None:
+        content["steering"] = fitted.steering.names
+        parts["steering"] = {"seeds": fitted.steering.seeds, "known": fitted.steering.known}
+    if fitted.clusters is not None:
+        labels, parents, words = fitted.subtopics
+        content["subtopic_names"] = list(words.names or ())
+        parts["subtopics"] = {"clusters": fitted.clusters, "labels": labels, "topics": parents}
+        parts["subtopics"] |= _ragged(words.ranking)
     return content, {name: array for item in parts.items() for name, array in prefixed(*item).items()}
 
 
@@ -133,6 +144,27 @@ def unpack(
     facts = content["facts"]
     state = _unpack_state(method.state_type, facts, section("method", arrays))
     provenance = Provenance(facts["versions"], facts["devices"])
-    return Fitted(
-        model_name, content["options"], method, state, reader, documents, topics, ranked, provenance
+    fitted = Fitted(
+        model_name,
+        content["options"],
+        method,
+        state,
+        reader,
+        documents,
+        topics,
+        ranked,
+        provenance,
+        Steering(tuple(content["steering"]), **section("steering", arrays))
+        if "steering" in content
+        else None,
+        arrays.get("subtopics.clusters"),
+        tuple(content.get("history", ())),
     )
+    if finer := section("subtopics", arrays):
+        ranking, no_scores = (
+            Corpus(words, finer["tokens"], finer["offsets"]),
+            np.zeros((len(finer["topics"]), 0)),
+        )
+        described = Words(no_scores, ranking, content["subtopic_names"])
+        vars(fitted)["subtopics"] = Subtopics(finer["labels"], finer["topics"], described)  # fills its cache
+    return fitted

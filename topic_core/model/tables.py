@@ -7,6 +7,8 @@ import pandas as pd
 import regex
 
 from topic_core.errors import InputError, check_number
+from topic_core.messages import counted
+from topic_core.model.documents import Documents
 from topic_core.model.fitted import Fitted
 from topic_core.model.topics import Tree, counts_of
 
@@ -17,12 +19,17 @@ _SPACING = regex.compile(r"[\s\p{P}]+")
 def representative_rows(fitted: Fitted, n: int) -> list[list[int]]:
     """Each topic's most typical documents, of which no two differ only in case or punctuation."""
     check_number("n", n, 1, whole=True)
-    documents, labels = fitted.documents, fitted.labels
+    return _typical_rows(fitted.documents, fitted.labels, fitted.topics.centroid_distance, fitted.n_topics, n)
+
+
+def _typical_rows(
+    documents: Documents, labels: np.ndarray, distances: np.ndarray, n_topics: int, n: int
+) -> list[list[int]]:
     order = documents.order
-    order = order[np.lexsort((fitted.topics.centroid_distance[order], labels[order]))]
-    bounds = np.searchsorted(labels[order], np.arange(fitted.n_topics + 1))
+    order = order[np.lexsort((distances[order], labels[order]))]
+    bounds = np.searchsorted(labels[order], np.arange(n_topics + 1))
     chosen = []
-    for topic in range(fitted.n_topics):
+    for topic in range(n_topics):
         rows: dict[str, int] = {}
         for row in order[bounds[topic] : bounds[topic + 1]].tolist():
             rows.setdefault(_SPACING.sub("", documents.texts[row].casefold()), row)
@@ -55,6 +62,27 @@ def topic_info(fitted: Fitted) -> pd.DataFrame:
     )
 
 
+def subtopic_info(fitted: Fitted) -> pd.DataFrame:
+    documents, (labels, topics, words) = fitted.documents, fitted.subtopics
+    counts = counts_of(labels, len(topics))
+    typical = (
+        _typical_rows(documents, labels, documents.chords(labels, len(topics)), len(topics), 3)
+        if len(topics)
+        else []
+    )
+    return pd.DataFrame(
+        {
+            "Subtopic": np.arange(len(topics)),
+            "Topic": topics,
+            "Count": counts,
+            "Share": counts / counts_of(fitted.labels, fitted.n_topics)[topics],
+            "Name": list(words.names or ()),
+            "Representation": words.top(10),
+            "Representative_Docs": [[documents.texts[row] for row in rows] for rows in typical],
+        }
+    )
+
+
 def document_info(fitted: Fitted, docs: Any = None) -> pd.DataFrame:
     labels = fitted.labels
     if docs is not None and len(docs) != len(labels):
@@ -62,6 +90,7 @@ def document_info(fitted: Fitted, docs: Any = None) -> pd.DataFrame:
             f"The model was fitted on {len(labels):,} rows, not {len(docs):,}. Use predict for new ones."
         )
     typical = [row for rows in representative_rows(fitted, 3) for row in rows]
+    finer = {} if fitted.clusters is None else {"Subtopic": fitted.subtopics.labels}
     return pd.DataFrame(
         {
             "Document": fitted.documents.texts.column.to_pandas(),
@@ -70,6 +99,7 @@ def document_info(fitted: Fitted, docs: Any = None) -> pd.DataFrame:
             "Top_n_words": np.array([*map(" - ".join, fitted.words.top(10)), ""], object)[labels],
             "Probability": fitted.confidence,
             "Representative_document": np.isin(np.arange(len(labels)), typical),
+            **finer,
         }
     )
 
@@ -106,6 +136,10 @@ def summary(fitted: Fitted) -> str:
         f"Vectors: {source}, {documents.index.points.shape[1]} dimensions, {search} neighbours",
         *fitted.method.diagnose(fitted).findings,
     ]
+    if fitted.steering is not None:
+        n_seeds, n_known = fitted.steering.seeds.any(1).sum(), (fitted.steering.known >= 0).sum()
+        lines.append(f"Steered by {counted(n_seeds, 'seed')} and {counted(n_known, 'known row')}")
+    lines += fitted.history
     if len(fitted.topics.topic_map) > fitted.n_topics:
         lines.append(f"Merged after the fit, from {len(fitted.topics.topic_map)} topics")
     lines.append(f"Ran on {provenance.devices} with " + ", ".join(map(" ".join, provenance.versions.items())))

@@ -48,10 +48,10 @@ def force_argmax(shares: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return shares
 
 
-def add_rows(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+def add_rows(values: np.ndarray, groups: np.ndarray, n_groups: int | None = None) -> np.ndarray:
     """The sum of the rows in each group."""
-    ones = np.ones(len(groups), values.dtype)
-    return sparse.csr_array((ones, (groups, np.arange(len(groups))))) @ values
+    ones, shape = np.ones(len(groups), values.dtype), (n_groups or groups.max() + 1, len(groups))
+    return sparse.csr_array((ones, (groups, np.arange(len(groups)))), shape) @ values
 
 
 def regroup(shares: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -65,6 +65,11 @@ class Corpus:
         offsets = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
         return Corpus(self.words, self.tokens[ranges(self.offsets[rows], lengths)], offsets)
 
+    def followed_by(self, more: "Corpus") -> "Corpus":
+        """Both have the same vocabulary."""
+        offsets = np.concatenate([self.offsets, self.offsets[-1] + more.offsets[1:]])
+        return Corpus(self.words, np.concatenate([self.tokens, more.tokens]), offsets)
+
     def distinct(self) -> tuple[np.ndarray, np.ndarray]:
         """The first row of each distinct token list, in canonical order, and each row's place there."""
         return distinct_items(self.tokens[a:b].tobytes() for a, b in pairwise(self.offsets.tolist()))

@@ -41,6 +41,9 @@ class Texts:
     def take(self, rows: np.ndarray) -> "Texts":
         return Texts(self.column.take(rows), None if self.given is None else self.given.take(rows))
 
+    def followed_by(self, more: "Texts") -> "Texts":
+        return Texts(pa.concat_arrays([self.column, more.column]))
+
     def distinct(self) -> tuple["Texts", np.ndarray]:
         """The different texts in sorted order, and each row's place among them."""
         values = pc.unique(self.column).sort()

@@ -1,8 +1,8 @@
 """Which words count: learnt from the fitted texts, and applied alike to new ones."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
-from itertools import compress, filterfalse
+from dataclasses import dataclass, replace
+from itertools import filterfalse
 from unicodedata import normalize
 
 import numpy as np
@@ -28,6 +28,11 @@ class Vocabulary:
     def read(self, texts: Texts, tokenizer: Tokenizer | None) -> Corpus:
         pieces = _all_pieces(texts, tokenizer, self.language, self.rules)
         return join_corpus(pieces, self.phrases).restrict(self.words)
+
+    def sorted_over(self, corpus: Corpus) -> tuple["Vocabulary", Corpus]:
+        """This with its words in sorted order, and the corpus with only those."""
+        words = tuple(sorted(self.words))
+        return replace(self, words=words), corpus.restrict(words)
 
 
 @dataclass(frozen=True)
@@ -58,18 +63,30 @@ class WordOptions:
             check_number("max_words", self.max_words, 1, whole=True)
 
     def learn(self, texts: Texts) -> tuple[Vocabulary, Corpus]:
-        own_tokens = texts.given is not None or self.tokenizer is not None
         language, pieces = self._split(texts)
-        stopped = self.stopped(language, own_tokens, pieces)
-        phrases = self.stopped_phrases(language, own_tokens)
-        stopped |= set(map("_".join, phrases))
-        if not own_tokens:
-            stopped |= set(filterfalse(is_word, pieces.words))
+        stopped, phrases = self._left_out(texts, language, pieces)
         if self.phrases:
             phrases |= find_phrases(join_corpus(pieces, phrases), stopped)
         corpus = join_corpus(pieces, phrases)
-        words = self._kept(corpus, stopped)
-        return Vocabulary(words, phrases, language, self.rules), corpus.restrict(words)
+        words, cause = self._kept(corpus, stopped)
+        if cause:
+            warn(f"No word is left to describe the topics: {cause}.")
+        return Vocabulary(words[: self.max_words], phrases, language, self.rules).sorted_over(corpus)
+
+    def extend(self, vocabulary: Vocabulary, texts: Texts) -> tuple[Vocabulary, Corpus]:
+        """Add the words that count among more texts, as far as `max_words` allows."""
+        pieces = _all_pieces(texts, self.tokenizer, vocabulary.language, self.rules)
+        corpus, held = join_corpus(pieces, vocabulary.phrases), set(vocabulary.words)
+        words, _ = self._kept(corpus, self._left_out(texts, vocabulary.language, pieces)[0])
+        every = (*vocabulary.words, *filterfalse(held.__contains__, words))
+        return replace(vocabulary, words=every[: self.max_words]).sorted_over(corpus)
+
+    def _left_out(self, texts: Texts, language: str, pieces: Corpus) -> tuple[frozenset[str], Phrases]:
+        """All that is no word or a stop word, and the user's stop phrases."""
+        own_tokens = texts.given is not None or self.tokenizer is not None
+        phrases = self.stopped_phrases(language, own_tokens)
+        stopped = self.stopped(language, own_tokens, pieces) | set(map("_".join, phrases))
+        return stopped if own_tokens else stopped | set(filterfalse(is_word, pieces.words)), phrases
 
     def _split(self, texts: Texts) -> tuple[str, Corpus]:
         """The language, and the pieces of each text."""
@@ -83,7 +100,8 @@ class WordOptions:
             pieces = _all_pieces(texts, None, language, self.rules)
         return language, pieces
 
-    def _kept(self, corpus: Corpus, stopped: frozenset[str]) -> tuple[str, ...]:
+    def _kept(self, corpus: Corpus, stopped: frozenset[str]) -> tuple[tuple[str, ...], str]:
+        """The words that count, the most frequent first, and the cause if there are none."""
         counts = np.bincount(corpus.tokens, minlength=len(corpus.words))
         keep = np.array([word not in stopped for word in corpus.words], bool)
         passed = {"min_count": counts >= self.min_count}
@@ -95,11 +113,8 @@ class WordOptions:
             if not keep.any() and not cause:
                 flag = option.replace("_", "-")
                 cause = f"{option}={getattr(self, option)} (--{flag}) leaves out all that remain"
-        if cause:
-            warn(f"No word is left to describe the topics: {cause}.")
-        if self.max_words is not None:
-            keep[np.argsort(-counts * keep, kind="stable")[self.max_words :]] = False
-        return tuple(compress(corpus.words, keep))
+        order = np.argsort(-counts, kind="stable")
+        return tuple(corpus.words[word] for word in order[keep[order]].tolist()), cause
 
     def language_of(self, corpus: Corpus) -> str:
         return detect_language(corpus) if self.language == "auto" else language_code(self.language)

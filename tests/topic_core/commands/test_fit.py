@@ -29,8 +29,8 @@ def contents(folder):
 def test_fit_prints_topics_and_writes_tables_that_agree(run, program, quick):
     _, out, err = run(f"{program} {FIT} {quick} --text-column ' TEXT '")
     topics, documents = pd.read_csv("out/topics.csv"), pd.read_csv("out/documents.csv")
-    assert documents.columns.tolist() == ["row", "topic", "probability", "date", "text", "theme"]
-    assert documents.iloc[:, 3:].equals(complaints())
+    assert documents.columns.tolist() == ["row", "topic", "probability", "date", "text", "theme", "subtopic"]
+    assert documents.iloc[:, 3:-1].equals(complaints())
     assert documents.row.tolist() == list(range(176))
     assert documents.topic.tolist() == [list(THEMES).index(theme) for theme in documents.theme]
     assert documents.probability.between(0.25, 1).all()
@@ -96,7 +96,7 @@ def test_the_inputs_own_columns_and_texts_are_kept(run, program, quick):
     err = run(f"{program} {FIT} {quick}").err
     documents = pd.read_csv("out/documents.csv", dtype=str, keep_default_na=False)
     assert documents.iloc[2].tolist()[:3] == ["2", "-1", "0.0"]
-    assert documents.iloc[0, -3:].to_dict() == {
+    assert documents.iloc[0, -4:-1].to_dict() == {
         "input_topic": "mine",
         "input_input_row": "007",
         "input_row": "NA",
@@ -134,7 +134,15 @@ def test_overwrite_removes_results_of_the_earlier_run_and_nothing_else(run, save
     (saved / "notes.txt").touch()
     err = run("prosit fit in.csv --embeddings x.npy --out saved --overwrite --topics 3").err
     assert len(pd.read_csv(saved / "topics.csv")) == 3
-    kept = {"topics.csv", "documents.csv", "report.html", "input.arrow", "model", "notes.txt"}
+    kept = {
+        "topics.csv",
+        "subtopics.csv",
+        "documents.csv",
+        "report.html",
+        "input.arrow",
+        "model",
+        "notes.txt",
+    }
     assert {path.name for path in saved.iterdir()} - {LOCK} == kept
     assert "Removed the earlier trends.csv, groups.csv" in err
 

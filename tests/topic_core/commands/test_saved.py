@@ -27,7 +27,7 @@ def new(call):
 
 def test_transform_writes_the_same_rows_to_a_pipe_a_file_and_a_folder(run, program, saved, new):
     piped = pd.read_csv(io.StringIO(run(f"{program} {LABEL}").out))
-    assert piped.columns.tolist() == ["row", "topic", "probability", "text", "shop"]
+    assert piped.columns.tolist() == ["row", "topic", "probability", "text", "shop", "novelty"]
     assert piped.topic.tolist() == [3, -1, 1, 3]
     run(f"{program} transform saved/model new.csv --embeddings new.npy --out sub/rows.csv")
     out = run(f"{program} {LABEL} --out folder --group-column shop").out
@@ -59,7 +59,7 @@ def test_edits_rewrite_every_result(run, program, saved, new, monkeypatch):
     assert topics["count"].tolist() == [72, 56, 48]
     assert topics.name[[0, 2]].tolist() == ["Food, drink", "Money"]
     assert "Money: " in out
-    assert documents.iloc[:, 3:].equals(complaints())
+    assert documents.iloc[:, 3:-1].equals(complaints())
     assert documents.topic.equals(documents.theme.map({"food": 0, "app": 0, "delivery": 1, "billing": 2}))
     assert pd.read_csv(saved / "trends.csv").topic.tolist() == [0, 1, 2] * 2
     assert pd.read_csv(saved / "groups.csv").topic.tolist() == [0, 2, 1, 0]
@@ -82,7 +82,13 @@ def test_a_model_saved_from_python_can_be_edited(run, saved, no_report):
     assert len(list(Path("bare").glob("[!.]*"))) == 2
     run("prosit reduce bare --topics 4 --out full")
     assert pd.read_csv("full/topics.csv").name[0] == "Post"
-    assert pd.read_csv("full/documents.csv").columns.tolist() == ["row", "topic", "probability", "text"]
+    assert pd.read_csv("full/documents.csv").columns.tolist() == [
+        "row",
+        "topic",
+        "probability",
+        "text",
+        "subtopic",
+    ]
 
 
 def test_typed_columns_survive_an_edit(run, no_report):

@@ -1,0 +1,176 @@
+"""Moves, splits, updates and novelty, and the subtopics and stability that go with them."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.preprocessing import normalize
+
+from destm_jax import DESTM
+from prosit_jax import ProSiT
+from tests.complaints import complaints, hashed
+from topic_core import InputError, TopicWarning, metrics
+
+FRAME = complaints()
+TEXTS, TRUTH = FRAME.text.tolist(), FRAME.theme.to_numpy(str)
+# The first fit lacks one theme, and a fifth of the others' texts.
+IS_LATER = (TRUTH == "app") | (np.arange(len(TEXTS)) % 5 == 0)
+FIRST, LATER = FRAME.text[~IS_LATER].tolist(), FRAME.text[IS_LATER].tolist()
+
+
+@pytest.fixture(params=[ProSiT, DESTM])
+def kind(request):
+    return request.param
+
+
+def reopened(model, folder):
+    model.save(folder)
+    return type(model).load(folder, encoder=hashed)
+
+
+def check_whole(model):
+    """What holds of any fitted model."""
+    texts, finer = model.get_document_info().Document.tolist(), model.get_subtopic_info()
+    np.testing.assert_array_equal(model.predict(texts), model.labels_)
+    np.testing.assert_array_equal(model.doc_topic_.argmax(1), model.labels_)
+    np.testing.assert_allclose(model.doc_topic_.sum(1), 1, atol=1e-5)
+    np.testing.assert_array_equal(finer.Topic[model.subtopics_], model.labels_)
+    assert finer.Count.tolist() == np.bincount(model.subtopics_).tolist() and finer.Name.is_unique
+    assert len(set(model.topic_names_)) == model.n_topics_ == len(model.get_hierarchy()) + 1
+    assert model.components_.shape == (model.n_topics_, len(model.get_feature_names_out()))
+    if isinstance(model, DESTM):
+        np.testing.assert_allclose(model.components_.sum(1), 1, atol=1e-4)
+        assert model.own_topic_.shape == model.doc_topic_.shape
+        assert model.get_long_documents().Count.sum() == len(texts)
+    else:
+        assert all(len(level.labels) == len(texts) for level in model.levels_)
+
+
+def test_a_move_reaches_the_words_and_later_predictions_and_is_saved(kind, tmp_path):
+    model = kind(4, encoder=hashed).fit(TEXTS).set_topic_names({3: "Software"})
+    rows, before = np.flatnonzero(TRUTH == "delivery")[:30], model.labels_
+    model = reopened(model.move_texts(rows, "Software"), tmp_path)
+    np.testing.assert_array_equal(model.labels_, np.where(np.isin(np.arange(176), rows), 3, before))
+    assert "parcel" in model.top_words()[3] and model.topic_names_[3] == "Software"
+    assert model.predict([f"{TEXTS[row]} and the" for row in rows]).tolist() == [3] * 30
+    assert "Moved 30 texts" in model.summary()
+    check_whole(model)
+
+
+def test_copies_follow_a_moved_text():
+    model = ProSiT(4, encoder=hashed).fit([*TEXTS[:-1], TEXTS[0]])
+    target = (model.labels_[0] + 1) % 4
+    with pytest.warns(TopicWarning, match="1 other row moved too"):
+        assert model.move_texts(0, target).labels_[[0, -1]].tolist() == [target] * 2
+
+
+def test_a_split_undoes_a_merge_and_leaves_the_other_topics_alone(kind, tmp_path):
+    model = kind(4, encoder=hashed).fit(TEXTS).merge_topics([2, 3]).set_topic_names({0: "Mixed"})
+    before, names = model.labels_, model.topic_names_
+    model = reopened(model.split_topic(0), tmp_path)
+    np.testing.assert_array_equal(model.labels_, np.where(TRUTH == "app", 3, before))
+    assert model.topic_names_[:3] == names and set(model.top_words()[3]) == {
+        "login",
+        "password",
+        "crash",
+        "screen",
+    }
+    check_whole(model)
+    check_whole(model.merge_topics([0, 3]))
+
+
+@pytest.mark.parametrize(
+    "edit, message",
+    [
+        (lambda model: model.move_texts([176], 0), "A row must be a whole number in"),
+        (lambda model: model.move_texts([-1], 0), "A row must be"),
+        (lambda model: model.move_texts([], 0), "one or more row numbers"),
+        (lambda model: model.move_texts([True, False], 0), "for every row"),
+        (lambda model: model.move_texts([1], 4), "A topic must be"),
+        (lambda model: model.move_texts([1], "Opera"), "No single topic is named 'Opera'"),
+        (lambda model: model.move_texts(model.labels_ == 3, 0), "would empty topic 3"),
+        (lambda model: model.split_topic(3, 33), "32 distinct texts, too few for 33"),
+        (lambda model: model.split_topic(3, 1), "n must be"),
+        (lambda model: model.update(["late van"], np.ones((1, 3))), "as wide as the fitted vectors"),
+        (lambda model: model.update("late van"), "got one string"),
+    ],
+)
+def test_a_refused_edit_changes_nothing(edit, message):
+    model = ProSiT(4, encoder=hashed).fit(TEXTS)
+    before = model.get_document_info()
+    with pytest.raises(InputError, match=message):
+        edit(model)
+    assert model.get_document_info().equals(before)
+
+
+def test_a_paper_method_stays_as_published():
+    model = ProSiT(method="paper", encoder=hashed).fit(TEXTS)
+    for edit in (lambda: model.move_texts(0, 1), lambda: model.split_topic(0), lambda: model.update(LATER)):
+        with pytest.raises(InputError, match="needs the default method"):
+            edit()
+    assert not hasattr(model, "subtopics_")
+
+
+def test_an_update_makes_a_topic_of_a_new_theme_and_changes_nothing_earlier(kind, tmp_path, capsys):
+    model = reopened(kind(3, encoder=hashed).fit(FIRST).set_topic_names({1: "Money"}), tmp_path)
+    labels, names, old_topics = model.labels_, model.topic_names_, model.predict(LATER)
+    model = reopened(model.update(LATER), tmp_path)
+    np.testing.assert_array_equal(
+        model.labels_, [*labels, *np.where(TRUTH[IS_LATER] == "app", 3, old_topics)]
+    )
+    assert model.topic_names_[:3] == names and set(model.top_words()[3]) == {
+        "login",
+        "password",
+        "crash",
+        "screen",
+    }
+    assert (
+        "32 formed 1 new topic" in model.summary() and "New topic 3, with 32 texts" in capsys.readouterr().err
+    )
+    check_whole(model)
+
+
+def test_more_of_the_same_and_texts_already_held_make_no_topic():
+    model = ProSiT(4, encoder=hashed).fit(TEXTS[:100])
+    with pytest.warns(TopicWarning, match="1 of 87 rows is empty"):
+        model.update([*TEXTS[100:], *TEXTS[:10], None]).update([])
+    assert model.n_topics_ == 4 and model.labels_[-1] == -1
+    assert metrics.nmi([*TRUTH, *TRUTH[:10]], model.labels_[:-1]) == pytest.approx(1)
+
+
+def test_the_order_of_an_updates_rows_changes_nothing():
+    forward, backward = (ProSiT(3, encoder=hashed).fit(FIRST).update(LATER[::step]) for step in (1, -1))
+    np.testing.assert_array_equal(forward.doc_topic_[len(FIRST) :], backward.doc_topic_[len(FIRST) :][::-1])
+    assert forward.topic_names_ == backward.topic_names_
+
+
+@pytest.mark.parametrize("kind, name", [(ProSiT, "prosit-refined"), (DESTM, "destm-guided")])
+def test_a_format_1_model_can_be_corrected_and_updated(kind, name, tmp_path):
+    model = kind.load(Path(__file__).parents[2] / "saved/version-1/models" / name)
+    labels, names = model.labels_, model.topic_names_
+    model.update(["late van late fee", "cold soup and a crash"])
+    assert model.labels_[:176].tolist() == labels.tolist() and model.topic_names_ == names
+    model.move_texts([176], 2).split_topic(0).save(tmp_path)
+    check_whole(kind.load(tmp_path))
+
+
+def test_novelty_is_the_mean_distance_from_the_five_nearest_texts(kind):
+    model = kind(3, encoder=hashed).fit(FIRST)
+    cosines = normalize(hashed(LATER)) @ np.unique(normalize(hashed(FIRST)).round(5), axis=0).T
+    scores = model.novelty(LATER)
+    np.testing.assert_allclose(scores, 1 - np.sort(cosines)[:, -5:].mean(1), atol=1e-4)
+    assert scores[TRUTH[IS_LATER] == "app"].min() > scores[TRUTH[IS_LATER] != "app"].max()
+
+
+def test_subtopics_are_the_themes_inside_a_broad_topic(kind, tmp_path):
+    model = kind(2, encoder=hashed).fit(TEXTS)
+    assert metrics.purity(TRUTH, model.subtopics_) == 1 and model.subtopics_.max() >= 3
+    assert reopened(model, tmp_path).get_subtopic_info().equals(model.get_subtopic_info())
+    check_whole(model)
+
+
+def test_a_real_theme_is_stable_and_an_arbitrary_topic_is_not(kind):
+    model = kind(4, encoder=hashed).fit(TEXTS)
+    assert model.stability(2).tolist() == [1] * 4
+    scores = model.move_texts(np.flatnonzero(model.labels_ == 0)[:28], 1).stability(1, share=1.0)
+    np.testing.assert_allclose(scores, [28 / 56, 48 / 76, 1, 1])
