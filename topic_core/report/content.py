@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from topic_core.model.tables import representative_rows
+from topic_core.model.tables import representative_rows, subtopic_info
 from topic_core.report.estimates import Means
 from topic_core.report.groups import Groups
 from topic_core.report.overview import Overview, colour
@@ -20,10 +20,20 @@ def _largest(values: np.ndarray, n: int) -> list[int]:
     return [place for place in np.argsort(-values, kind="stable")[:n].tolist() if values[place] > 0]
 
 
+def _subtopics(overview: Overview) -> list[list[dict[str, Any]]]:
+    """Each topic's subtopics. A lone one is the topic itself, and is left out."""
+    found: list[list[dict[str, Any]]] = [[] for _ in range(overview.n_topics)]
+    for row in subtopic_info(overview.fit).itertuples() if overview.has_subtopics else ():
+        name, words = shortened(row.Name, 100), shortened(", ".join(row.Representation[:6]), 100)
+        found[row.Topic].append({"id": row.Subtopic, "name": name, "words": words, "count": row.Count})
+    return [own if len(own) > 1 else [] for own in found]
+
+
 def of_topics(overview: Overview) -> list[dict[str, Any]]:
     column, examples = overview.fit.documents.texts.column, representative_rows(overview.fit, 4)
     cosines = overview.centres @ overview.centres.T
     np.fill_diagonal(cosines, 0)
+    subtopics = _subtopics(overview)
     return [
         {
             "name": shortened(overview.names[topic], 200),
@@ -32,6 +42,7 @@ def of_topics(overview: Overview) -> list[dict[str, Any]]:
             "share": float(overview.shares[topic]),
             "words": [shortened(word, 100) for word in overview.words[topic]],
             "examples": cut(column.take(np.array(examples[topic], np.int64)), EXAMPLE_LENGTH)[0],
+            "subtopics": subtopics[topic],
             "near": _largest(cosines[topic], 3),
         }
         for topic in range(overview.n_topics)

@@ -38,6 +38,9 @@ class Overview:
         self.counts = counts_of(self.labels, self.n_topics)
         self.shares = self.counts / self.n_documents
 
+        # A model that was saved without finer clusters would need another fit to find them.
+        self.has_subtopics = fitted.clusters is not None
+
     def label(self, topic: int, width: int = 30) -> str:
         """A topic's id and name, for plotly."""
         return f"<b>{topic}</b> {label(self.names[topic], width)}"

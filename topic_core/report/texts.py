@@ -45,6 +45,8 @@ def searchable(
             columns["day"] = np.ma.array(days.astype(np.int64), mask=np.isnat(days)).tolist()  # None if blank
         if groups is not None:
             columns["groups"] = groups.of_rows(rows)
+        if overview.has_subtopics:
+            columns["subtopic"] = fit.subtopics.labels[rows].tolist()
         if means is not None:
             columns["value"] = np.ma.masked_invalid(means.values.to_numpy()[rows]).tolist()
         note = f"Search covers all {counted(total, 'document')}."

@@ -26,15 +26,16 @@ THEMES = [
 @dataclass(frozen=True)
 class Given(Method):
     given: Any = None
+    is_steerable = True
 
     def fit(self, source):
         documents = source.documents
-        labels, confidence, n_topics = self.given
+        labels, confidence, n_topics, clusters = self.given
         labels = np.where(documents.point_of_row < 0, -1, labels)
         shares = np.repeat((1 - confidence[:, None]) / max(n_topics - 1, 1), n_topics, 1).astype(np.float32)
         shares[np.arange(len(labels)), labels] = confidence
         chords, sums = documents.chords(labels, n_topics), documents.sums(labels, n_topics)
-        return Learnt(shares, labels, chords, sums, NoState())
+        return Learnt(shares, labels, chords, sums, NoState(), clusters=clusters)
 
     def describe(self, documents, reader, topics, state):
         counts = documents.members(topics.labels, len(topics)) @ documents.presence
@@ -59,13 +60,15 @@ def vectors_near(centres, labels):
     return centres[labels] + 0.3 * np.random.default_rng(1).normal(size=(len(labels), WIDTH))
 
 
-def plant(texts, labels, *, vectors=None, confidence=None, n_topics=None, **options):
+def plant(texts, labels, *, vectors=None, confidence=None, n_topics=None, clusters=None, **options):
     labels = np.asarray(labels)
     n_topics = n_topics or labels.max() + 1
     if vectors is None:
         vectors = vectors_near(np.random.default_rng(0).normal(size=(n_topics, WIDTH)), labels)
     confidence = np.full(len(labels), 0.9) if confidence is None else confidence
-    model = Planted(given=(labels, confidence, n_topics), tokenizer=str.split, neighbours="exact", **options)
+    model = Planted(
+        given=(labels, confidence, n_topics, clusters), tokenizer=str.split, neighbours="exact", **options
+    )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", TopicWarning)
         return model.fit(texts, embeddings=vectors)
@@ -98,7 +101,8 @@ def survey():
     groups = [TAG if topic == 2 else ["north", "south"][row % 2] for row, topic in enumerate(labels)]
     groups[4] = None
     confidence = np.where(np.arange(len(labels)) < 280, 0.9, 0.4)
-    model = plant(texts, labels, confidence=confidence, min_confidence=0.5)
+    clusters = np.where(labels == 2, 4 + (np.arange(len(labels)) >= 215), labels)  # subtopics of 35 and 25
+    model = plant(texts, labels, confidence=confidence, clusters=clusters, min_confidence=0.5)
     ratings = pd.Series(1 + rng.binomial(4, np.array([0.6, 0.3, 0.8, 0.6])[labels]), name=TAG)
     covariates = {"noise": rng.normal(size=len(labels)), TAG: np.where(ratings > 2, "<a>", "<b>")}
     return Survey(

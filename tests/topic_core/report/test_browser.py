@@ -55,6 +55,20 @@ def test_a_click_on_a_topic_shows_it(page, survey):
     assert page.locator("#results li").count() == 40
 
 
+def test_a_subtopic_leads_to_its_documents(page, survey):
+    assert page.locator("#subtopics").count() == 0
+    page.click("#topic-list [data-topic='2']")
+    table = survey.model.get_subtopic_info().query("Topic == 2")
+    assert page.locator("#subtopics a").all_text_contents() == table["Name"].tolist()
+    assert page.locator("#subtopics small").all_text_contents() == ["35", "25"]
+    page.locator("#subtopics a").last.click()
+    page.wait_for_selector("#found:text('25 of 285')")
+    assert set(page.locator("#results li > p").all_text_contents()) <= set(survey.texts[215:240])
+    page.select_option("#query-topic", "3")
+    page.wait_for_selector("#found:text('40 of 285')")
+    assert page.is_hidden("#query-subtopic") and "sub=" not in page.url
+
+
 def test_a_click_on_the_map_chooses_a_topic(page):
     page.locator(CENTRE).nth(3).click(force=True)
     page.wait_for_selector("#detail .eyebrow:text('Topic 3')")

@@ -65,9 +65,14 @@ function meanOf(means, id) {
 }
 
 function subtopicsOf({ subtopics }, id) {
-  if (!subtopics?.length) return [];
-  const line = ({ id: sub, name, count }) =>
-    pair(Object.assign(link({ in: id, sub }, name), { dir: "auto" }), number(count));
+  if (!subtopics.length) return [];
+  const line = ({ id: sub, name, words, count }) =>
+    element(
+      "div",
+      { dir: "auto" },
+      pair(link({ in: id, sub }, name), number(count)),
+      element("p", { className: "note" }, words),
+    );
   return [element("h3", {}, "Subtopics"), element("div", { id: "subtopics" }, ...subtopics.map(line))];
 }
 

@@ -4,7 +4,9 @@ const PRINTED_WIDTH = 640; // pixels, which A4 and Letter both have
 function setUpList(topics) {
   const list = byId("topic-list");
   const buttons = [...list.children];
-  const described = topics.map((topic, id) => fold([id, topic.name, ...topic.words].join(" ")));
+  const described = topics.map((topic, id) =>
+    fold([id, topic.name, ...topic.words, ...topic.subtopics.map(({ name }) => name)].join(" ")),
+  );
   const visible = () => buttons.filter((button) => !button.hidden);
   const stopAt = (stop) => buttons.forEach((button) => (button.tabIndex = button === stop ? 0 : -1));
   byId("topic-filter").oninput = ({ target }) => {

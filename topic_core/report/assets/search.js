@@ -118,7 +118,9 @@ function setUpSearch(content) {
   }
   controls.q.onblur = finish;
   controls.q.addEventListener("keydown", ({ key }) => key === "Enter" && finish());
-  for (const key of SEARCH_KEYS.slice(1)) controls[key].onchange = () => address.go(read(), { stay: true });
+  for (const key of ["sub", "group", "order"])
+    controls[key].onchange = () => address.go(read(), { stay: true });
+  controls.in.onchange = () => address.go({ ...read(), sub: "" }, { stay: true });
 
   return async (place) => {
     timer = clearTimeout(timer);
