@@ -93,7 +93,10 @@ class DESTM(TopicModel):
     @property
     def own_topic_(self) -> np.ndarray:
         """(rows, topics): the mix of each text's own tokens, where `doc_topic_` has that of its table."""
-        return read_only(sampled.own_topics(self._fit))
+        own, passages = sampled.own_topics(self._fit.units), self._fit.passages
+        if passages is not None:
+            own = np.where(self._fit.topics.labels[:, None] < 0, self.doc_topic_, passages.weights @ own)
+        return read_only(own)
 
     @property
     def burn_in_(self) -> int:
@@ -111,5 +114,8 @@ class DESTM(TopicModel):
         return self._fit.state.rhat()
 
     def get_long_documents(self) -> pd.DataFrame:
-        """The last sweep's tables, largest first: Table, Restaurant, Count, Topic, Rows, Documents."""
-        return sampled.long_documents(self._fit)
+        """The last sweep's tables, largest first: Table, Restaurant, Count, Topic, Rows, Documents.
+
+        If texts were cut, the rows and documents are those of `get_passage_info()`.
+        """
+        return sampled.long_documents(self._fit.units)

@@ -119,7 +119,7 @@ class Sampler(Method[Sampled]):
         rules = stored_rules(self.checkpoint)
         if rules is None:
             return Preprocessing()
-        return Preprocessing(rules=rules, join_parallel=rules > 1, multilingual=rules > 1)
+        return Preprocessing(rules=rules, join_parallel=rules > 1, multilingual=rules > 1, cuts=rules > 1)
 
     def for_refit(self, n_topics: int) -> Self:
         return replace(self, n_topics=n_topics, n_chains=1, checkpoint=None)

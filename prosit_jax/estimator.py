@@ -1,7 +1,7 @@
 """The ProSiT estimator."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self, cast
 
 import numpy as np
@@ -89,7 +89,12 @@ class ProSiT(TopicModel):
     @property
     def levels_(self) -> list[Level]:
         """A partition for each rung within the topic range, and the fitted one, from fine to coarse."""
-        return cast(Climber, self._fit.method).levels(self._fit)
+        levels, passages = cast(Climber, self._fit.method).levels(self._fit.units), self._fit.passages
+        return (
+            [replace(level, labels=passages.commonest(level.labels)) for level in levels]
+            if passages
+            else levels
+        )
 
     @property
     def ladder_(self) -> pd.DataFrame:
@@ -101,4 +106,4 @@ class ProSiT(TopicModel):
 
         A merged topic counts as its nearest part. An empty row gets zeros.
         """
-        return cast(Climber, self._fit.method).similarities(self._fit, self._new(texts, embeddings))
+        return cast(Climber, self._fit.method).similarities(self._fit.units, self._new(texts, embeddings))

@@ -85,7 +85,7 @@ class Climber(Method[State]):
         order = np.argsort(topics)
         keys = fitted.documents.index.over(centroids[order]).points
         starts = np.searchsorted(topics[order], np.arange(fitted.n_topics))
-        cosines = np.zeros((len(new), fitted.n_topics), np.float32)
+        cosines = np.zeros((len(new.texts), fitted.n_topics), np.float32)
         for part in new.chunks(fitted.documents.index):
             cosines[part.rows] = np.maximum.reduceat(part.directions @ keys.T, starts, axis=1)
-        return cosines
+        return new.of_rows(cosines)

@@ -95,7 +95,7 @@ class Paper(Climber[Centroids]):
     usual_max_topics: ClassVar[int] = 50
 
     def preprocessing(self, texts: Texts) -> Preprocessing:
-        return Preprocessing(approximate=False, join_parallel=False, multilingual=False)
+        return Preprocessing(approximate=False, join_parallel=False, cuts=False, multilingual=False)
 
     @property
     def _floor(self) -> int:

@@ -285,7 +285,7 @@ def fit(
 
 @jax.jit
 def novelty(data: Data, vectors: ArrayLike) -> Array:
-    """How unlike the prepared texts each vector is: 1 − its mean cosine with the five nearest.
+    """How unlike the prepared texts each vector is: 1 − its mean cosine with the three nearest.
 
     Args:
         data: From `prepare`.

@@ -119,7 +119,7 @@ def first_topics(hierarchy: Hierarchy, n_topics: Array, max_topics: int) -> Arra
 
     def regroup(_: Array, groups: Array) -> Array:
         found = cosines(unit(sums), unit(label_sums(sums, groups, max_topics)))
-        return relabel(groups, jnp.where(exists, found, -jnp.inf))
+        return relabel(groups, jnp.where(exists, found, -jnp.inf), 1)
 
     groups = lax.fori_loop(0, _REGROUPINGS, regroup, jnp.where(live, cut_at(hierarchy, n_topics), max_topics))
     return groups.at[hierarchy.clusters].get(mode="fill", fill_value=max_topics)

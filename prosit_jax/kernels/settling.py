@@ -15,6 +15,7 @@ from topic_core.kernels.neighbours import cosines, unit
 _TEMPERATURE = 4.0  # the four kinds of evidence overlap, so their sum overstates the odds
 _WORD_PRIOR = 0.1
 _LEAST_VOTE = 0.02
+_LEAST_POINTS = 5  # a smaller topic has few words that two of its texts share
 Scores = Callable[[Array], Array]  # from rows to their (rows, topics) scores
 
 
@@ -67,24 +68,25 @@ def _scores(
     return score
 
 
-def relabel(labels: Array, scores: Array) -> Array:
-    """Each row's best topic. A topic that would lose all its rows keeps its best, and so on if need be.
+def relabel(labels: Array, scores: Array, least: int) -> Array:
+    """Each row's best topic. No row leaves a topic that would shrink to under `least` rows.
 
     A label past the last topic is padding, and stays.
     """
-    rows, n_topics = jnp.arange(len(labels), dtype=jnp.int32), scores.shape[1]
+    n_topics = scores.shape[1]
     proposed = jnp.where(labels < n_topics, scores.argmax(1).astype(labels.dtype), labels)
-    fits = scores[rows, labels] - scores.max(1)
-    best = jnp.full(n_topics + 1, -jnp.inf, fits.dtype).at[labels].max(fits)
-    candidates = jnp.where(fits == best[labels], rows, len(rows))
-    anchors = jnp.full(n_topics + 1, len(rows), jnp.int32).at[labels].min(candidates)
 
-    def stranded(proposed: Array) -> Array:
-        return (anchors[labels] == rows) & ~jnp.zeros(n_topics + 1, bool).at[proposed].set(True)[labels]
+    def sizes(of: Array) -> Array:
+        return jnp.zeros(n_topics + 1, jnp.int32).at[of].add(1)
 
-    return lax.while_loop(
-        lambda now: stranded(now).any(), lambda now: jnp.where(stranded(now), labels, now), proposed
-    )
+    needed = jnp.minimum(sizes(labels), least)
+
+    def hold_back(carry: tuple[Array, Array]) -> tuple[Array, Array]:
+        """Those who stay are then missed in other topics, so this is repeated."""
+        stays = (sizes(carry[0]) < needed)[labels]
+        return jnp.where(stays, labels, carry[0]), stays.any()
+
+    return lax.while_loop(lambda carry: carry[1], hold_back, (proposed, jnp.bool(True)))[0]
 
 
 @partial(jax.jit, static_argnames=("n_topics", "n_words"))
@@ -99,7 +101,7 @@ def settle(
     options: Refinement = Refinement(),
     log_prior: Array | None = None,
 ) -> tuple[Array, Array]:
-    """Improve a partition. No topic is emptied.
+    """Improve a partition. No topic shrinks to fewer than five points.
 
     In each of `settling_steps`, all points at once take the topic k with the highest
 
@@ -145,7 +147,7 @@ def settle(
         scores = jnp.where(exists, map_rows(score, size, size, 2 * BLOCK), -jnp.inf)
         if log_prior is not None:
             scores += log_prior.astype(jnp.float32)
-        return jnp.where(number < n_steps, relabel(labels, scores), labels), scores
+        return jnp.where(number < n_steps, relabel(labels, scores, _LEAST_POINTS), labels), scores
 
     labels, scores = lax.fori_loop(0, n_steps + 1, step, (labels, jnp.zeros((size, n_topics), jnp.float32)))
     return labels, jax.nn.softmax(scores / _TEMPERATURE)

@@ -17,6 +17,7 @@ from prosit_jax import ProSiT
 from tests.complaints import THEMES, complaints, hashed
 from topic_core import InputError, TopicWarning, metrics
 from topic_core.encoders.encoder import DEFAULT_ENCODER, Encoder
+from topic_core.estimator.reading import read
 from topic_core.files import read_table
 
 EMPTY = ["", " \t\n", None, float("nan")]
@@ -236,7 +237,7 @@ def test_other_languages_get_the_multilingual_encoder(make, texts, encoders_used
 )
 def test_the_english_encoder_stays_where_it_was_chosen(model, texts, encoders_used):
     with pytest.warns(TopicWarning, match=f"language 'de'.*pass encoder='{MULTILINGUAL}'"):
-        model._read(translated(texts, GERMAN, GERMAN_CLAUSE), None)
+        read(model, translated(texts, GERMAN, GERMAN_CLAUSE), None)
     assert encoders_used == [DEFAULT_ENCODER]
 
 

@@ -17,7 +17,17 @@ from topic_core.estimator.base import TopicModel
 
 SCORES = ("scores.csv", "scores.html")
 _BREAKDOWNS = ("trends.csv", "groups.csv", "means.csv", "means.html", "effects.csv", "effects.html")
-RESULTS = ("topics.csv", "subtopics.csv", "documents.csv", *_BREAKDOWNS, *SCORES, "report.html", INPUT, MODEL)
+RESULTS = (
+    "topics.csv",
+    "subtopics.csv",
+    "passages.csv",
+    "documents.csv",
+    *_BREAKDOWNS,
+    *SCORES,
+    "report.html",
+    INPUT,
+    MODEL,
+)
 
 
 def _check_writable(folder: Path) -> None:

@@ -111,6 +111,8 @@ def categories(table: Table, name: str) -> pd.Series:
 def new_model(program: Program, settings: dict[str, Any], cache: Path | None) -> TopicModel:
     if "stop_words" in settings:
         settings = settings | {"stop_words": read_words(settings["stop_words"])}
+    if settings.get("passages") == "none":
+        settings = settings | {"passages": None}
     if "seeds" in settings:
         settings = settings | {"seeds": read_seeds(settings["seeds"])}
     return program.estimator()(cache=cache)._with(**settings)

@@ -134,6 +134,9 @@ def fit_writers(model: TopicModel, given: Input) -> Writers:
             )
 
     tables = table_writers(model, given, Labelled.of(model))
+    if (cut := model._fit.cut) is not None:
+        passages = model.get_passage_info().astype({"probability": float}).round(6)
+        tables["passages.csv"] = partial(write_csv, passages.assign(text=cut.passages.column.to_pandas()))
     return tables | {"report.html": report, INPUT: partial(keep_input, given)}
 
 

@@ -95,7 +95,11 @@ class Encoder:
             self.arrays = fitted.learn(self.source, corpus)
 
     def encode(
-        self, texts: Texts, corpus: Corpus | None, mesh: Mesh | None, cache: str | Path | None = None
+        self,
+        texts: Texts,
+        corpus: Corpus | None,
+        mesh: Mesh | None,
+        cache: str | os.PathLike[str] | None = None,
     ) -> np.ndarray:
         """(n, d) float32. Only the encoders that count words read `corpus`."""
         if self.is_pretrained:

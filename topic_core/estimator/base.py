@@ -14,12 +14,14 @@ from topic_core.array_files import check_is_not_mapped, filled_table
 from topic_core.errors import InputError
 from topic_core.estimator.grid import Grid, Scoring, fit_grid
 from topic_core.estimator.options import Options
+from topic_core.estimator.reading import read
 from topic_core.model import (
     breakdown,
     correcting,
     editing,
     effects,
     naming,
+    passages,
     placing,
     saving,
     tables,
@@ -57,7 +59,8 @@ class TopicModel(Options):
         return self
 
     def _adopt(self, source: Source, learnt: Learnt) -> Self:
-        return self._hold(assemble(self._kind, self._plain_options(), self._method(), source, learnt))
+        units = assemble(self._kind, self._plain_options(), self._method(), source, learnt)
+        return self._hold(passages.numbered_over_documents(units, source.cut))
 
     # Fitting
 
@@ -76,7 +79,7 @@ class TopicModel(Options):
         self._check()
         warn_of_partial_labels(y)
         with progress.reporting(self.verbose):
-            source = self._read(texts, embeddings, known)
+            source = read(self, texts, embeddings, known)
             return self._adopt(source, self._method().fit(source))
 
     def fit_transform(
@@ -130,7 +133,7 @@ class TopicModel(Options):
             return placing.label(self._fit, self._new(texts, embeddings)).labels
 
     def novelty(self, texts: Any, embeddings: Any = None) -> np.ndarray:
-        """For each text, 1 − its mean cosine with the five nearest fitted texts; NaN for an empty row."""
+        """For each text, 1 − its mean cosine with the three nearest fitted texts; NaN for an empty row."""
         with progress.reporting(self.verbose):
             return placing.label(self._fit, self._new(texts, embeddings), with_novelty=True).novelty
 
@@ -246,6 +249,13 @@ class TopicModel(Options):
         The model holds its texts, so `docs`, which BERTopic needs, may be left out.
         """
         return tables.document_info(self._fit, docs)
+
+    def get_passage_info(self) -> pd.DataFrame:
+        """A row for each passage, which is `texts[row][start:end]`, with its topic and probability.
+
+        A text that was not cut is one passage.
+        """
+        return passages.passage_info(self._fit)
 
     def get_hierarchy(self) -> pd.DataFrame:
         """The merges that `reduce_topics` makes, in order: Parent, Left, Right, Loss, Count, Topics.

@@ -1,6 +1,7 @@
 """The scored cells of a hyper-parameter grid."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,12 +11,14 @@ import pandas as pd
 
 from topic_core import metrics, progress
 from topic_core.errors import InputError, check_choice, check_number
+from topic_core.estimator.reading import read
 from topic_core.metrics._agreement import read_labels
 from topic_core.metrics._many import read_measures
 from topic_core.metrics._stream import peeked
 from topic_core.metrics._word_vectors import opened
 from topic_core.model.documents import Source
 from topic_core.model.method import Candidate
+from topic_core.text.corpus import Corpus
 from topic_core.text.texts import as_texts
 
 if TYPE_CHECKING:
@@ -138,12 +141,18 @@ def _cell(model: "TopicModel", chosen: dict[str, Any], source: Source, candidate
     if candidate.learn is None:
         return Cell(columns | {"n_topics": None}, note=candidate.note)
     build = partial(_build, model, source, candidate)
-    if candidate.preview is None or model.min_confidence is not None:  # outliers change the topics' order
+    # Outliers and passages change the labels, and with them the topics' order.
+    if candidate.preview is None or model.min_confidence is not None or source.cut is not None:
         fitted = build()._fit
         labels, words = fitted.labels, fitted.words
     else:
         labels, words = candidate.preview
     return Cell(columns | {"n_topics": len(words.components)}, words.top(10), labels, build)
+
+
+def _whole_corpus(source: Source) -> Corpus:
+    corpus = source.documents.corpus
+    return corpus if source.cut is None else replace(corpus, offsets=corpus.offsets[source.cut.bounds])
 
 
 def fit_grid(
@@ -155,7 +164,7 @@ def fit_grid(
         each._check()
     scoring, methods = scoring.checked(len(texts)), [each._method() for each in models]
     with progress.reporting(model.verbose):
-        source = model._read(texts, embeddings)
+        source = read(model, texts, embeddings)
         cells = [
             _cell(models[candidate.setting], settings[candidate.setting], source, candidate)
             for candidate in methods[0].fit_grid(source, methods)
@@ -164,7 +173,7 @@ def fit_grid(
         if found := [cell.top_words for cell in cells if cell.top_words is not None]:
             scores = metrics.score_many(
                 found,
-                source.documents.corpus if scoring.reference is None else scoring.reference,
+                _whole_corpus(source) if scoring.reference is None else scoring.reference,
                 scoring.measures,
                 word_vectors=scoring.word_vectors,
                 only_matching_texts=scoring.only_matching_texts,

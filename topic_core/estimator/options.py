@@ -1,4 +1,4 @@
-"""The options that every estimator takes, and what they make: its method, and its reading of texts."""
+"""The options that every estimator takes, and what they make: its method and its hardware."""
 
 import os
 from collections.abc import Collection, Mapping, Sequence
@@ -9,27 +9,19 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from jax.sharding import Mesh
 
-from topic_core import progress
-from topic_core.encoders.encoder import Encoder
 from topic_core.encoders.precision import PRECISIONS
 from topic_core.errors import InputError, check_choice, check_number
 from topic_core.estimator.conventions import TextTransformer
-from topic_core.forking import check_not_forked
-from topic_core.kernels.mesh import describe, device_mesh, device_names, named_devices
+from topic_core.kernels.mesh import device_mesh, device_names, named_devices
 from topic_core.kernels.neighbours import Tile, tile_for
 from topic_core.model.documents import (
     SEARCHES,
-    Documents,
     Preprocessing,
-    Source,
-    filled_rows,
-    index_points,
-    learn_reader,
 )
 from topic_core.model.method import Method
-from topic_core.model.steering import Seeds, Wishes, seed_phrases
+from topic_core.model.steering import Seeds, seed_phrases
 from topic_core.model.tables import OWN
-from topic_core.text.texts import as_texts
+from topic_core.text.passages import MODES
 from topic_core.text.vocabulary import Tokenizer, WordOptions
 
 _OF_THE_MACHINE = ("devices", "cache", "verbose", "tile_size", "checkpoint", "checkpoint_every")
@@ -51,6 +43,8 @@ class Options(TextTransformer):
         max_words: Keep only this many of the most frequent words.
         seeds: Topics to find, as names, `["lost card"]`, or with examples, `{"Delivery": ["parcel late"]}`.
             Unless `n_topics` is their number, other topics are discovered beside them.
+        passages: "auto" cuts the texts that the encoder cannot read whole, "sentences" cuts all, and None
+            none. The passages are fitted, and a text gets their shares, weighted by length.
         min_confidence: Give topic −1 to documents whose top share is lower. By default there are no outliers.
         neighbours: "exact", "approximate", or "auto", which is approximate only for the default methods on
             a large corpus.
@@ -76,6 +70,7 @@ class Options(TextTransformer):
     cache: str | os.PathLike[str] | None = None
     verbose: bool = False
     seeds: Seeds | None = None
+    passages: str | None = "auto"
 
     if TYPE_CHECKING:
         method: str = field(init=False)  # each estimator declares it, with its own default
@@ -96,6 +91,10 @@ class Options(TextTransformer):
         self._word_options(Preprocessing())
         check_choice("precision", self.precision, PRECISIONS)
         self._check_names("seeds", len(seed_phrases(self.seeds)))
+        if self.passages is not None:
+            check_choice("passages", self.passages, MODES)
+        if self.passages == "sentences":
+            self._method().check_steerable("passages='sentences'")
         check_choice("neighbours", self.neighbours, SEARCHES)
         if self.min_confidence is not None:
             check_number("min_confidence", self.min_confidence, 0, 1)
@@ -112,13 +111,6 @@ class Options(TextTransformer):
         for limit in ("n_topics", "max_topics"):
             if isinstance(most := getattr(self, limit, None), Integral) and 0 < int(most) < n_names:
                 raise InputError(f"There are {n_names:,} {what}, which is more than {limit}={most}.")
-
-    def _check_can_encode_seeds(self) -> None:
-        if self.encoder is None or Encoder(self.encoder).counts_words:
-            raise InputError(
-                "Seeds must be encoded like the texts, whose vectors you supplied. Name the pretrained model "
-                "or function that made those, as encoder=... (--encoder), or pass known=... instead of seeds."
-            )
 
     def _with(self, **settings: Any) -> Self:
         """An unfitted copy with other settings, named as in a grid or by a flag."""
@@ -142,36 +134,6 @@ class Options(TextTransformer):
             self.max_words,
             wishes.rules,
         )
-
-    def _read(self, given: Any, embeddings: Any, known: Any = None) -> Source:
-        check_not_forked()
-        texts, (mesh, tile) = as_texts(given), self._hardware()
-        wishes, named = self._method().preprocessing(texts), Wishes.read(self.seeds, known, len(texts))
-        self._check_names(
-            "seeds and known names" if seed_phrases(self.seeds) else "known names", len(named.phrases)
-        )
-        if any(named.phrases.values()) and embeddings is not None:
-            self._check_can_encode_seeds()
-        progress.note(f"Running on {describe(mesh)}.")
-        reader, corpus, vectors = learn_reader(
-            texts,
-            embeddings,
-            self.encoder,
-            self.precision,
-            wishes,
-            self._word_options(wishes),
-            mesh,
-            self.cache,
-        )
-        points = index_points(vectors, filled_rows(texts, vectors), self.neighbours, wishes, mesh, tile)
-        source = Source(reader, Documents(texts, corpus, *points), vectors)
-        if not named.phrases:
-            return source
-
-        def encode(phrases: list[str]) -> np.ndarray:
-            return reader.vectors(as_texts(phrases), mesh, None)
-
-        return replace(source, steering=named.encoded(encode, vectors.shape[1], points[0] >= 0))
 
     def _hardware(self) -> tuple[Mesh | None, Tile]:
         mesh = device_mesh(self.devices)
@@ -200,4 +162,5 @@ class Options(TextTransformer):
     @classmethod
     def _from_plain(cls, options: Mapping[str, Any]) -> dict[str, Any]:
         """Undo `_plain_options`."""
-        return {name: None if value == OWN else value for name, value in options.items()}
+        every = {"passages": None, **options}  # format 1 cut no text
+        return {name: None if value == OWN else value for name, value in every.items()}

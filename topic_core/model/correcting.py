@@ -10,6 +10,7 @@ from topic_core.errors import InputError, check_number, warn
 from topic_core.forking import check_not_forked
 from topic_core.messages import counted, listed
 from topic_core.model.fitted import Fitted
+from topic_core.model.passages import over_documents
 from topic_core.model.topics import Topics, counts_of, force_argmax
 from topic_core.vectors import unit_rows
 
@@ -74,12 +75,18 @@ def topic_number(fitted: Fitted, topic: Any) -> int:
 
 
 def move(fitted: Fitted, rows: Any, topic: Any) -> Fitted:
+    """A document that was cut moves with all its passages."""
     fitted.method.check_steerable("move_texts")
-    chosen, target, points = (
-        checked_rows(fitted, rows),
-        topic_number(fitted, topic),
-        fitted.documents.point_of_row,
+    chosen, target, units = checked_rows(fitted, rows), topic_number(fitted, topic), fitted.units
+    if fitted.cut is not None:
+        chosen = np.flatnonzero(np.isin(fitted.cut.rows, chosen) & (units.topics.labels >= 0))
+    return over_documents(
+        _moved(units, chosen, target, "row" if fitted.cut is None else "passage"), fitted.cut
     )
+
+
+def _moved(fitted: Fitted, chosen: np.ndarray, target: int, unit: str) -> Fitted:
+    points = fitted.documents.point_of_row
     labels, shares = fitted.topics.labels.copy(), fitted.topics.shares.copy()
     moved = np.isin(points, points[chosen])
     left = set(labels[moved].tolist())
@@ -88,8 +95,8 @@ def move(fitted: Fitted, rows: Any, topic: Any) -> Fitted:
     if emptied := [each for each in sorted(left) if not counts_of(labels, fitted.n_topics)[each]]:
         raise InputError(f"That would empty topic {emptied[0]}. Merge it with topic {target} instead.")
     if n_copies:
-        warn(f"Equal texts share a topic, so {counted(n_copies, 'other row')} moved too.")
-    change = f"Moved {counted(len(chosen) + n_copies, 'text')} to a topic by hand"
+        warn(f"Equal texts share a topic, so {counted(n_copies, f'other {unit}')} moved too.")
+    change = f"Moved {counted(len(chosen) + n_copies, unit)} to a topic by hand"
     return revised(fitted, fitted, labels, shares, sorted({*left, target}), change)
 
 
@@ -97,6 +104,10 @@ def split(fitted: Fitted, topic: Any, n: int) -> Fitted:
     """The largest part keeps the topic's number, and the others get the next ones."""
     fitted.method.check_steerable("split_topic")
     check_not_forked()
+    return over_documents(_divided(fitted.units, topic, n), fitted.cut)
+
+
+def _divided(fitted: Fitted, topic: Any, n: int) -> Fitted:
     topic, documents, labels = topic_number(fitted, topic), fitted.documents, fitted.topics.labels.copy()
     check_number("n", n, 2, whole=True)
     rows = np.flatnonzero(labels == topic)

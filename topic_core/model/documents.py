@@ -17,12 +17,12 @@ from topic_core.parallel import first_parallel
 from topic_core.progress import note
 from topic_core.search import Index, exact_limit
 from topic_core.text.corpus import Corpus
+from topic_core.text.passages import Cut, cut_texts
 from topic_core.text.texts import Texts
 from topic_core.text.vocabulary import Tokenizer, Vocabulary, WordOptions
-from topic_core.vectors import as_vectors, directions_of, distinct_rows, unit_rows
+from topic_core.vectors import directions_of, distinct_rows, unit_rows
 
 SEARCHES = ("auto", "exact", "approximate")
-_MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 class Preprocessing(NamedTuple):
@@ -34,6 +34,7 @@ class Preprocessing(NamedTuple):
     join_parallel: bool = True  # make one point of vectors that differ only in length or by rounding
     rules: int = WordOptions().rules  # the tokeniser's version
     multilingual: bool = True  # texts that are not English get the multilingual encoder, unless one is named
+    cuts: bool = True  # obey the option `passages`
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +90,10 @@ class Documents:
 
     def chords(self, labels: np.ndarray, n_topics: int) -> np.ndarray:
         """How far each row is from the mean direction of its topic."""
-        centres, chords = unit_rows(self.sums(labels, n_topics)), np.zeros(len(labels), np.float32)
+        return self.chords_to(unit_rows(self.sums(labels, n_topics)), labels)
+
+    def chords_to(self, centres: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        chords = np.zeros(len(labels), np.float32)
         filled = np.flatnonzero(self.point_of_row >= 0)
         for start in range(0, len(filled), 512):  # which fit in a CPU's cache
             rows = filled[start : start + 512]
@@ -107,6 +111,17 @@ class Reader:
     encoder: Encoder | None  # None if the vectors were supplied, or a saved model's own encoder is absent
     tokenizer: Tokenizer | None
     lacks_tokenizer: bool = False
+    passages: str | None = None  # the option
+
+    def cut(self, texts: Texts, has_vectors: bool, mesh: Mesh | None) -> Cut | None:
+        """The texts' passages, or None if every text stays whole."""
+        if self.passages == "sentences" and (has_vectors or texts.given is not None):
+            given = "supplied vectors" if has_vectors else "token lists"
+            warn(f"passages='sentences' is not used: {given} are never cut.")
+        if self.passages is None or self.encoder is None or has_vectors or texts.given is not None:
+            return None
+        chosen = self.encoder.overflows(texts, mesh) if self.passages == "auto" else ~texts.blank
+        return cut_texts(texts, chosen, self.vocabulary.language, self.passages) if chosen.any() else None
 
     def tokens(self, texts: Texts) -> Corpus:
         if self.lacks_tokenizer and texts.given is None:
@@ -134,6 +149,7 @@ class Source:
     documents: Documents
     vectors: np.ndarray
     steering: Steering | None = None
+    cut: Cut | None = None  # if the documents are passages
 
 
 def index_points(
@@ -167,62 +183,16 @@ def index_points(
     return point_of_row, index.with_lists() if is_large or neighbours == "approximate" else index
 
 
-def learn_reader(
-    texts: Texts,
-    embeddings: Any,
-    encoder: Any,
-    precision: str,
-    wishes: Preprocessing,
-    words: WordOptions,
-    mesh: Mesh | None,
-    cache: Any,
-) -> tuple[Reader, Corpus, np.ndarray]:
-    """The reader, and the texts' tokens and vectors. Supplied vectors are checked before any work."""
-    chosen: Encoder | None = Encoder(wishes.encoder if encoder is None else encoder, precision=precision)
-    vectors = None if embeddings is None else as_vectors(embeddings, len(texts))
-    if texts.blank.all():
-        raise InputError(
-            f"There is nothing to fit: at least one text is needed, and {len(texts)} are all empty."
-        )
-    vocabulary, corpus = words.learn(texts)
-    assert chosen is not None
-    if vectors is None:
-        if vocabulary.language != "en" and chosen.source == DEFAULT_ENCODER:
-            chosen.source = _for_other_language(vocabulary.language, encoder is None and wishes.multilingual)
-        chosen.learn(corpus)
-        vectors = chosen.encode(texts, corpus, mesh, cache)
-    elif encoder is None:
-        chosen = None
-    elif chosen.counts_words:
-        warn(f"Vectors are supplied, so encoder={encoder!r} is not used. New texts will need vectors too.")
-        chosen = None
-    else:
-        chosen.pin_if_on_disk()
-    return Reader(vocabulary, chosen, words.tokenizer), corpus, vectors
-
-
-def _for_other_language(language: str, may_switch: bool) -> str:
-    problem = f"The texts are not English (language {language!r})"
-    if may_switch:
-        warn(
-            f"{problem}, so the encoder is {_MULTILINGUAL!r}, a download of 480 MB the first time. "
-            "Pass encoder=... (--encoder) to choose one yourself."
-        )
-        return _MULTILINGUAL
-    warn(f"{problem}, but the encoder is. For better topics pass encoder={_MULTILINGUAL!r} (--encoder).")
-    return DEFAULT_ENCODER
-
-
-def filled_rows(texts: Texts, vectors: np.ndarray) -> np.ndarray:
-    """The rows that have a text and a vector. One warning counts the others."""
-    blank, zero = texts.blank, ~vectors.any(axis=1)
-    if n_empty := int((blank | zero).sum()):
-        n_zero = n_empty - int(blank.sum())
+def filled_rows(texts: Texts, vectors: np.ndarray, cut: Cut | None = None) -> np.ndarray:
+    """The texts, or passages, that are not blank and have a vector. One warning counts the rows with none."""
+    filled, whole = np.flatnonzero(~texts.blank & vectors.any(axis=1)), texts if cut is None else cut.whole
+    if n_empty := len(whole) - len(filled if cut is None else np.unique(cut.rows[filled])):
+        n_zero = n_empty - int(whole.blank.sum())
         cause = (
             f" ({n_zero:,} with a text but an all-zero vector, as when no word is known)" if n_zero else ""
         )
         warn(
-            f"{n_empty:,} of {len(texts):,} rows {'is' if n_empty == 1 else 'are'} empty{cause}. "
+            f"{n_empty:,} of {len(whole):,} rows {'is' if n_empty == 1 else 'are'} empty{cause}. "
             "Such a row keeps its place, with topic -1."
         )
-    return np.flatnonzero(~(blank | zero))
+    return filled

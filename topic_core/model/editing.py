@@ -9,14 +9,16 @@ import numpy as np
 from topic_core.errors import InputError, check_number
 from topic_core.forking import check_not_forked
 from topic_core.model.fitted import Fitted
+from topic_core.model.passages import numbered_over_documents, over_documents
 from topic_core.model.topics import Tree
 
 
 def _regroup(fitted: Fitted, groups: np.ndarray) -> Fitted:
     check_not_forked()
-    topics = fitted.topics.merged(np.unique(groups, return_inverse=True)[1], fitted.min_confidence)
-    words = fitted.method.describe(fitted.documents, fitted.reader, topics, fitted.state)
-    return replace(fitted, topics=topics, words=words)
+    units = fitted.units
+    topics = units.topics.merged(np.unique(groups, return_inverse=True)[1], fitted.min_confidence)
+    words = units.method.describe(units.documents, units.reader, topics, units.state)
+    return numbered_over_documents(replace(units, topics=topics, words=words), fitted.cut)
 
 
 def merge(fitted: Fitted, topics: Sequence[Any]) -> Fitted:
@@ -48,4 +50,5 @@ def rename(fitted: Fitted, names: Mapping[int, str | None] | Sequence[str | None
             raise InputError(f"The name of topic {topic} must be a string that is not blank, not {name!r}.")
     every = {**fitted.topics.names, **names}
     kept = {int(topic): name for topic, name in every.items() if name is not None}
-    return replace(fitted, topics=replace(fitted.topics, names=kept))
+    units = fitted.units
+    return over_documents(replace(units, topics=replace(units.topics, names=kept)), fitted.cut)

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from typing import Any, Generic, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from topic_core import __version__
 from topic_core.errors import check_number, warn
@@ -16,11 +17,29 @@ from topic_core.model.method import Learnt, Method, State
 from topic_core.model.steering import Steering
 from topic_core.model.subtopics import Subtopics, n_clusters, nest
 from topic_core.model.topics import Topics, Words, confident
+from topic_core.text.passages import Cut
 
 
 class Provenance(NamedTuple):
     versions: dict[str, str]  # of the packages that ran the fit
     devices: str
+
+
+@dataclass(frozen=True, eq=False)
+class Passages:
+    """What was fitted in place of the documents."""
+
+    units: "Fitted"  # with a row for each passage
+    cut: Cut
+
+    @cached_property
+    def weights(self) -> sparse.csr_array:
+        return self.cut.weights(np.flatnonzero(self.units.topics.labels >= 0))
+
+    def commonest(self, labels: np.ndarray) -> np.ndarray:
+        """For each document, the label that most of its length has; −1 if no passage has one."""
+        totals = self.weights @ self.units.documents.members(labels, max(labels.max() + 1, 1)).T
+        return np.where(totals.sum(1) > 0, totals.argmax(1), -1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +56,16 @@ class Fitted(Generic[State]):
     steering: Steering | None = None
     clusters: np.ndarray | None = None  # as in `Learnt`, and −1 for the rows of an update
     history: tuple[str, ...] = ()  # a line for each correction or update
+    passages: Passages | None = None  # if any text was cut
+
+    @property
+    def units(self) -> "Fitted[State]":
+        """The model as its method knows it: that of the passages, if there are any."""
+        return self if self.passages is None else self.passages.units
+
+    @property
+    def cut(self) -> Cut | None:
+        return None if self.passages is None else self.passages.cut
 
     @property
     def n_topics(self) -> int:

@@ -28,7 +28,7 @@ _WRAPPERS = ("****", "``", '""', "''", "“”", "«»", "「」")
 
 def prompts(fitted: Fitted) -> list[str]:
     """A prompt for each topic. Whatever the texts hold, they stay within the strings of one line of JSON."""
-    written = []
+    written, fitted = [], fitted.units
     for words, rows in zip(fitted.words.top(15), representative_rows(fitted, _N_TYPICAL), strict=True):
         spread = sorted({len(rows) * place // _N_TEXTS for place in range(_N_TEXTS)}) if rows else []
         texts = [fitted.documents.texts[rows[place]] for place in spread]

@@ -1,7 +1,7 @@
 """New texts and queries, placed among a fitted model's topics."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from topic_core.model.fitted import Fitted
 from topic_core.model.method import Queries
 from topic_core.model.topics import confident, force_argmax
 from topic_core.search import Index
+from topic_core.text.passages import Cut
 from topic_core.text.texts import Texts, as_texts
 from topic_core.vectors import as_vectors, directions_of
 
@@ -31,9 +32,10 @@ class Placed(NamedTuple):
 class NewTexts:
     """Texts that a model has not seen, with vectors like those that it was fitted on."""
 
-    texts: Texts
+    texts: Texts  # their passages, if there is a `cut`
     vectors: np.ndarray
-    filled: np.ndarray  # the rows that are not empty
+    filled: np.ndarray  # those that are not empty
+    cut: Cut | None = None
 
     @classmethod
     def read(cls, fitted: Fitted, given: Any, embeddings: Any, cache: Any) -> "NewTexts":
@@ -42,13 +44,19 @@ class NewTexts:
         width = index.points.shape[1]
         if not len(texts):
             return cls(texts, np.zeros((0, width), np.float32), np.zeros(0, np.int64))
+        cut = fitted.reader.cut(texts, embeddings is not None, index.mesh)
+        texts = texts if cut is None else cut.passages
         if embeddings is None:
             embeddings = fitted.reader.vectors(texts, index.mesh, cache)
         vectors = as_vectors(embeddings, len(texts), width)
-        return cls(texts, vectors, filled_rows(texts, vectors))
+        return cls(texts, vectors, filled_rows(texts, vectors, cut), cut)
 
     def __len__(self) -> int:
-        return len(self.texts)
+        return len(self.texts if self.cut is None else self.cut.whole)
+
+    def of_rows(self, values: np.ndarray) -> np.ndarray:
+        """For each row, the mean of its passages' values, weighted by length."""
+        return values if self.cut is None else self.cut.weights(self.filled) @ values
 
     def chunks(self, index: Index) -> Iterator[Queries]:
         """The rows that are not empty, a part at a time."""
@@ -59,21 +67,19 @@ class NewTexts:
                 advance(len(rows))
 
 
-def shares_of(fitted: Fitted, part: Queries) -> np.ndarray:
-    """The method's shares, in which no two tie for the top."""
-    shares = fitted.method.place(fitted, part)
-    return force_argmax(shares, shares.argmax(1))
-
-
 def label(fitted: Fitted, new: NewTexts, out: np.ndarray | None = None, with_novelty: bool = False) -> Placed:
     """Each row's topic and top share. All its shares are written to `out`, if there is one."""
+    if new.cut is not None:
+        return _label_documents(fitted, new, out, with_novelty)
+    units = fitted.units
     placed = Placed(
         np.full(len(new), -1), np.zeros(len(new), np.float32), np.full(len(new), np.nan, np.float32)
     )
     if out is not None:
         out[:] = fitted.topics.prior
-    for part in new.chunks(fitted.documents.index):
-        shares = shares_of(fitted, part)
+    for part in new.chunks(units.documents.index):
+        shares = units.method.place(units, part)
+        shares = force_argmax(shares, shares.argmax(1))
         placed.labels[part.rows] = confident(shares, shares.argmax(1), fitted.min_confidence)
         placed.confidence[part.rows] = shares.max(1)
         if with_novelty:
@@ -83,7 +89,24 @@ def label(fitted: Fitted, new: NewTexts, out: np.ndarray | None = None, with_nov
     return placed
 
 
+def _label_documents(fitted: Fitted, new: NewTexts, out: np.ndarray | None, with_novelty: bool) -> Placed:
+    of_passages = np.zeros((len(new.texts), fitted.n_topics), np.float32)
+    novelty = label(fitted, replace(new, cut=None), of_passages, with_novelty).novelty
+    shares = new.of_rows(of_passages)
+    is_empty, best = ~shares.any(1), shares.argmax(1)
+    shares = force_argmax(shares, best)
+    shares[is_empty] = fitted.topics.prior
+    if out is not None:
+        out[:] = shares
+    labels = confident(shares, best, fitted.min_confidence)
+    found = labels, shares.max(1), new.of_rows(novelty)
+    return Placed(
+        *(np.where(is_empty, fill, each) for fill, each in zip((-1, 0, np.nan), found, strict=True))
+    )
+
+
 def find_topics(fitted: Fitted, query: str, top_n: int, embedding: Any) -> tuple[list[int], list[float]]:
+    fitted = fitted.units
     reader, documents = fitted.reader, fitted.documents
     check_number("top_n", top_n, 1, whole=True)
     if not isinstance(query, str) or not query.strip():

@@ -13,12 +13,14 @@ from topic_core.kernels.neighbours import Tile
 from topic_core.model.documents import Documents, Reader
 from topic_core.model.fitted import Fitted, Provenance
 from topic_core.model.method import Method
+from topic_core.model.passages import over_documents
 from topic_core.model.steering import Steering
 from topic_core.model.subtopics import Subtopics
 from topic_core.model.topics import Topics, Words
 from topic_core.search import Index
 from topic_core.storage import Arrays, prefixed, section
 from topic_core.text.corpus import Corpus
+from topic_core.text.passages import Cut
 from topic_core.text.texts import Texts
 from topic_core.text.vocabulary import Vocabulary
 
@@ -69,7 +71,9 @@ def _unpack_strings(offsets: np.ndarray, utf8: np.ndarray) -> pa.LargeStringArra
     return column
 
 
-def pack(fitted: Fitted) -> tuple[dict[str, Any], Arrays]:
+def pack(whole: Fitted) -> tuple[dict[str, Any], Arrays]:
+    """If texts were cut, the model of the passages is saved. That of the documents follows from it."""
+    fitted = whole.units
     reader, documents, topics = fitted.reader, fitted.documents, fitted.topics
     lists, (state_values, state_arrays) = documents.index.lists, _pack_state(fitted.state)
     content = {
@@ -83,6 +87,7 @@ def pack(fitted: Fitted) -> tuple[dict[str, Any], Arrays]:
         "names": [topics.names.get(topic) for topic in range(len(topics))],
         "found_names": fitted.words.names and list(fitted.words.names),
         "steps": topics.steps,
+        "passages": reader.passages,
         "history": fitted.history,
     }
     parts: dict[str, Any] = {
@@ -100,8 +105,11 @@ def pack(fitted: Fitted) -> tuple[dict[str, Any], Arrays]:
     if fitted.steering is not None:
         content["steering"] = fitted.steering.names
         parts["steering"] = {"seeds": fitted.steering.seeds, "known": fitted.steering.known}
+    if (cut := whole.cut) is not None:
+        parts["passages"] = {"rows": cut.rows, "starts": cut.starts, "ends": cut.ends}
+        parts["whole_texts"] = _pack_strings(cut.whole.column)
     if fitted.clusters is not None:
-        labels, parents, words = fitted.subtopics
+        labels, parents, words = whole.subtopics
         content["subtopic_names"] = list(words.names or ())
         parts["subtopics"] = {"clusters": fitted.clusters, "labels": labels, "topics": parents}
         parts["subtopics"] |= _ragged(words.ranking)
@@ -126,6 +134,7 @@ def unpack(
         restored_encoder(content, section("encoder", arrays), encoder, arrays["documents.points"].shape[1]),
         tokenizer,
         content["own_tokenizer"] and tokenizer is None,
+        content.get("passages"),
     )
     lists = InvertedLists(arrays["cells.centres"], arrays["cells.homes"]) if "cells.homes" in arrays else None
     documents = Documents(
@@ -160,6 +169,10 @@ def unpack(
         arrays.get("subtopics.clusters"),
         tuple(content.get("history", ())),
     )
+    if spans := section("passages", arrays):
+        fitted = over_documents(
+            fitted, Cut(Texts(_unpack_strings(**section("whole_texts", arrays))), **spans)
+        )
     if finer := section("subtopics", arrays):
         ranking, no_scores = (
             Corpus(words, finer["tokens"], finer["offsets"]),

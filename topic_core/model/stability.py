@@ -25,6 +25,7 @@ def stability(fitted: Fitted, n_refits: int, share: float, random_state: int) ->
     check_number("share", share, 0, 1, above=True)
     check_number("random_state", random_state, 0, 2**32 - 1, whole=True)
     check_not_forked()
+    fitted = fitted.units
     documents, steering, rng = fitted.documents, fitted.steering, np.random.default_rng(random_state)
     n_points, scores = len(documents.index.points), []
     method = fitted.method.for_refit(max(fitted.n_topics, len(steering.names) if steering else 0))

@@ -119,6 +119,8 @@ def _headline(fitted: Fitted) -> str:
         f"{fitted.model_name}, {fitted.options['method']} method: "
         f"{fitted.n_topics} topics in {len(fitted.documents.texts):,} texts"
     )
+    if fitted.cut is not None:
+        line += f" ({len(fitted.cut.rows):,} passages)"
     if n_empty := (fitted.topics.labels < 0).sum():
         line += f", {n_empty:,} of them empty"
     if n_outliers := (fitted.labels != fitted.topics.labels).sum():
@@ -127,18 +129,19 @@ def _headline(fitted: Fitted) -> str:
 
 
 def summary(fitted: Fitted) -> str:
-    documents, encoder, provenance = fitted.documents, fitted.reader.encoder, fitted.provenance
+    documents, encoder, provenance = fitted.units.documents, fitted.reader.encoder, fitted.provenance
     source = "supplied" if encoder is None else encoder.source if isinstance(encoder.source, str) else OWN
     search = "exact" if documents.index.lists is None else "approximate"
     lines = [
         _headline(fitted),
         f"Words: {len(documents.corpus.words):,} distinct, language {fitted.reader.vocabulary.language}",
         f"Vectors: {source}, {documents.index.points.shape[1]} dimensions, {search} neighbours",
-        *fitted.method.diagnose(fitted).findings,
+        *fitted.method.diagnose(fitted.units).findings,
     ]
     if fitted.steering is not None:
         n_seeds, n_known = fitted.steering.seeds.any(1).sum(), (fitted.steering.known >= 0).sum()
-        lines.append(f"Steered by {counted(n_seeds, 'seed')} and {counted(n_known, 'known row')}")
+        unit = "known row" if fitted.cut is None else "known passage"
+        lines.append(f"Steered by {counted(n_seeds, 'seed')} and {counted(n_known, unit)}")
     lines += fitted.history
     if len(fitted.topics.topic_map) > fitted.n_topics:
         lines.append(f"Merged after the fit, from {len(fitted.topics.topic_map)} topics")

@@ -112,7 +112,10 @@ class Topics:
         counted = np.where(self.labels < 0, -1, groups[self.labels])
         if min_confidence is not None:
             counted = confident(regroup(self.shares, self.labels, groups), counted, min_confidence)
-        groups = by_size(counted, groups.max() + 1)[groups]
+        return self.regrouped(by_size(counted, groups.max() + 1)[groups])
+
+    def regrouped(self, groups: np.ndarray) -> "Topics":
+        """Give each topic the number of its group, and join those that then share one."""
         topics = Topics(
             regroup(self.shares, self.labels, groups),
             np.where(self.labels < 0, -1, groups[self.labels]),

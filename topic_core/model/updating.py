@@ -5,16 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from topic_core import progress
-from topic_core.kernels.novelty import NEAREST
 from topic_core.messages import counted
-from topic_core.model import placing
 from topic_core.model.correcting import revised
-from topic_core.model.discovery import new_themes
+from topic_core.model.discovery import joined_shares, new_themes
 from topic_core.model.documents import Documents, Reader
 from topic_core.model.fitted import Fitted
+from topic_core.model.passages import cut_of, over_documents
 from topic_core.model.placing import NewTexts
 from topic_core.parallel import first_parallel
 from topic_core.text.corpus import Corpus
+from topic_core.text.passages import Cut
 from topic_core.text.texts import Texts
 from topic_core.text.vocabulary import WordOptions
 from topic_core.vectors import directions_of, distinct_rows
@@ -65,20 +65,30 @@ def _with_texts(fitted: Fitted, new: NewTexts) -> Fitted:
 def _placed(fitted: Fitted, documents: Documents, new: NewTexts) -> tuple[np.ndarray, np.ndarray]:
     """The new rows' shares of the earlier topics, and each one's new theme or −1."""
     shares, themes = np.zeros((len(new), fitted.n_topics), np.float32), np.full(len(new), -1)
-    chords, n_rows = np.zeros((len(new), NEAREST), np.float32), len(fitted.documents.texts)
-    for part in new.chunks(fitted.documents.index):
-        shares[part.rows] = placing.shares_of(fitted, part)
-        chords[part.rows] = np.asarray(part.neighbours.chords)[:, :NEAREST]
-    fresh = np.flatnonzero(documents.point_of_row[n_rows:] >= len(fitted.documents.index.points))
-    if len(fresh):
-        added = documents.take(n_rows + fresh)
-        themes[fresh] = new_themes(fitted, added, chords[fresh[added.rows]])[added.point_of_row]
+    old, points = fitted.documents, documents.point_of_row[len(fitted.documents.texts) :]
+    is_fresh = points >= len(old.index.points)
+    held = (points >= 0) & ~is_fresh
+    shares[held] = fitted.topics.shares[old.rows[points[held]]]
+    if is_fresh.any():
+        added = documents.take(len(old.texts) + np.flatnonzero(is_fresh))
+        among_new, among_old = (index.neighbours(added.index.points) for index in (added.index, old.index))
+        shares[is_fresh] = joined_shares(fitted, added, among_new, among_old)[added.point_of_row]
+        themes[is_fresh] = new_themes(fitted, added, among_new, np.asarray(among_old.chords))[
+            added.point_of_row
+        ]
     return shares, themes
 
 
 def update(fitted: Fitted, new: NewTexts) -> Fitted:
     if not len(new):
         return fitted
+    if fitted.cut is None and new.cut is None:
+        return _updated(fitted, new, "text")
+    cut = cut_of(fitted).followed_by(new.cut or Cut.nowhere(new.texts))
+    return over_documents(_updated(fitted.units, replace(new, cut=None), "passage"), cut)
+
+
+def _updated(fitted: Fitted, new: NewTexts, unit: str) -> Fitted:
     grown, n_topics = _with_texts(fitted, new), fitted.n_topics
     shares, themes = _placed(fitted, grown.documents, new)
     added, formed = range(n_topics, n_topics + themes.max() + 1), np.flatnonzero(themes >= 0)
@@ -87,13 +97,13 @@ def update(fitted: Fitted, new: NewTexts) -> Fitted:
     labels = np.concatenate([fitted.topics.labels, np.where(shares.any(1), shares.argmax(1), -1)])
 
     change = (
-        f"Updated with {counted(len(new), 'text')}: {len(new.filled) - len(formed):,} joined earlier topics"
+        f"Updated with {counted(len(new), unit)}: {len(new.filled) - len(formed):,} joined earlier topics"
     )
     if added:
         change += f", and {len(formed):,} formed {counted(len(added), 'new topic')}"
     updated = revised(fitted, grown, labels, np.vstack([earlier, shares]), added, change)
     progress.note(f"{change}.", always=True)
     for topic in added:
-        size = counted(int((labels == topic).sum()), "text")
+        size = counted(int((labels == topic).sum()), unit)
         progress.note(f"New topic {topic}, with {size}: {updated.names[topic]}", always=True)
     return updated

@@ -85,3 +85,14 @@ def test_an_update_a_move_and_a_split_reach_every_table(run, refusal):
     assert "such as 3,17" in refusal("prosit move out 3-9 --to 1 --overwrite")
     run("prosit stability out --refits 1 --out stability.csv")
     assert pd.read_csv("stability.csv").stability.between(0.1, 1).all()
+
+
+def test_passages_get_a_table_of_their_own(run):
+    FRAME.assign(text=FRAME.text + ". The van.").to_csv("in.csv", index=False)
+    run("prosit fit in.csv --passages sentences --topics 4 --encoder tfidf --out out")
+    passages = pd.read_csv("out/passages.csv")
+    assert passages.text[::2].tolist() == (FRAME.text + ".").tolist() and set(passages.text[1::2]) == {
+        "The van."
+    }
+    run("prosit fit in.csv --passages none --topics 4 --encoder tfidf --out out --overwrite")
+    assert not Path("out/passages.csv").exists()

@@ -53,7 +53,7 @@ def test_a_move_reaches_the_words_and_later_predictions_and_is_saved(kind, tmp_p
     np.testing.assert_array_equal(model.labels_, np.where(np.isin(np.arange(176), rows), 3, before))
     assert "parcel" in model.top_words()[3] and model.topic_names_[3] == "Software"
     assert model.predict([f"{TEXTS[row]} and the" for row in rows]).tolist() == [3] * 30
-    assert "Moved 30 texts" in model.summary()
+    assert "Moved 30 rows" in model.summary()
     check_whole(model)
 
 
@@ -154,11 +154,11 @@ def test_a_format_1_model_can_be_corrected_and_updated(kind, name, tmp_path):
     check_whole(kind.load(tmp_path))
 
 
-def test_novelty_is_the_mean_distance_from_the_five_nearest_texts(kind):
+def test_novelty_is_the_mean_distance_from_the_three_nearest_texts(kind):
     model = kind(3, encoder=hashed).fit(FIRST)
     cosines = normalize(hashed(LATER)) @ np.unique(normalize(hashed(FIRST)).round(5), axis=0).T
     scores = model.novelty(LATER)
-    np.testing.assert_allclose(scores, 1 - np.sort(cosines)[:, -5:].mean(1), atol=1e-4)
+    np.testing.assert_allclose(scores, 1 - np.sort(cosines)[:, -3:].mean(1), atol=1e-4)
     assert scores[TRUTH[IS_LATER] == "app"].min() > scores[TRUTH[IS_LATER] != "app"].max()
 
 

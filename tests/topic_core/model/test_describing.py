@@ -9,6 +9,7 @@ import pytest
 from prosit_jax import ProSiT
 from prosit_jax.refined import Refined
 from tests.complaints import complaints, hashed
+from topic_core.estimator.reading import read
 from topic_core.model.describing import names as naming
 
 FILLERS = ["amber", "birch", "cedar", "dune", "elm", "fern", "grove", "heath", "iris", "jade", "kelp", "lark"]
@@ -24,7 +25,7 @@ def described(*topics, beta=1.0, vectors=None, **options):
 
 
 def of_labels(texts, labels, beta=1.0, vectors=None, **options):
-    source = ProSiT(**options)._read(texts, hashed(texts) if vectors is None else vectors)
+    source = read(ProSiT(**options), texts, hashed(texts) if vectors is None else vectors)
     return Refined(beta=beta).words(source.documents, source.reader, labels, labels.max() + 1)
 
 
