@@ -59,7 +59,8 @@ def transform(
         new = model._new(given.table.texts, given.vectors)
         shares = None if given.covariates is None else np.zeros((len(new), model.n_topics_), np.float32)
         placed = label(model._fit, new, shares, with_novelty=True)
-        rows = results.Labelled(placed.labels, placed.confidence, shares, placed.novelty)
+        passages = None if placed.passage_labels is None else (placed.passage_labels, new.cut)
+        rows = results.Labelled(placed.labels, placed.confidence, shares, placed.novelty, passages=passages)
         if not host.leads:
             return
         if out is None:

@@ -21,6 +21,7 @@ from topic_core.model.covariates import design
 from topic_core.model.topics import counts_of
 from topic_core.report.files import write_figure
 from topic_core.report.plots import estimates
+from topic_core.text.passages import Cut
 
 _EXAMPLES = 3
 
@@ -33,11 +34,13 @@ class Labelled(NamedTuple):
     shares: np.ndarray | None = None  # of every topic, which only the effects need
     novelty: np.ndarray | None = None  # of a new file's rows
     subtopics: np.ndarray | None = None  # of the fitted rows
+    passages: tuple[np.ndarray, Cut | None] | None = None  # their labels and places, which the means need
 
     @classmethod
     def of(cls, model: TopicModel) -> "Labelled":
         subtopics = None if model._fit.clusters is None else model.subtopics_
-        return cls(model.labels_, model.confidence_, model.doc_topic_, subtopics=subtopics)
+        passages = model._fit.units.labels, model._fit.cut
+        return cls(model.labels_, model.confidence_, model.doc_topic_, None, subtopics, passages)
 
     def sizes(self, n_topics: int) -> tuple[np.ndarray, np.ndarray]:
         """Each topic's count, and its share of the rows that are not empty."""
@@ -89,7 +92,8 @@ def _estimate_writers(names: list[str], given: Input, rows: Labelled) -> Writers
     """The means and the effects, each as a table and a plot."""
     found = {}
     if given.values is not None:
-        table = effects.means(effects.memberships(rows.labels, len(names)), names, given.values)
+        labels, cut = rows.passages or (rows.labels, None)
+        table = effects.means(effects.memberships(labels, len(names), cut), names, given.values)
         found["means"] = table, estimates.means(table)
     if given.covariates is not None and rows.shares is not None:
         table = effects.effects(rows.shares, names, design(given.covariates, rows.confidence > 0))

@@ -287,6 +287,7 @@ class TopicModel(Options):
     def topic_means(self, values: Any) -> pd.DataFrame:
         """Each topic's mean of a number, such as a rating, among its documents.
 
+        A document that was cut counts for its passages' topics, by their length.
         The 95% interval takes the topics as given and the documents as independent.
 
         Args:

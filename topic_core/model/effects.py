@@ -10,16 +10,18 @@ from topic_core.errors import InputError, warn
 from topic_core.messages import counted
 from topic_core.model.covariates import Design, as_values, design
 from topic_core.model.fitted import Fitted
+from topic_core.text.passages import Cut
 
 FALSE_DISCOVERY_RATE = 0.05
 _UPPER = 0.975  # of a 95% interval
 _FEW = 30  # degrees of freedom, under which a robust error is itself too uncertain to stand alone
 
 
-def memberships(labels: np.ndarray, n_topics: int) -> sparse.csc_array:
-    """(rows, topics): 1 for a document's topic."""
+def memberships(labels: np.ndarray, n_topics: int, cut: Cut | None = None) -> sparse.csc_array:
+    """(rows, topics): 1 for a document's topic. With a `cut`, its passages' labels count by length."""
     rows = np.flatnonzero(labels >= 0)
-    return sparse.csc_array((np.ones(len(rows)), (rows, labels[rows])), (len(labels), n_topics))
+    members = sparse.csc_array((np.ones(len(rows)), (rows, labels[rows])), (len(labels), n_topics))
+    return members if cut is None else sparse.csc_array(cut.weights(rows) @ members)
 
 
 def _mean(values: np.ndarray, weights: np.ndarray) -> tuple[float, float, float]:
@@ -99,7 +101,7 @@ def effects(shares: np.ndarray, names: list[str], laid_out: Design) -> pd.DataFr
 
 
 def topic_means(fitted: Fitted, values: Any) -> pd.DataFrame:
-    return means(memberships(fitted.labels, fitted.n_topics), fitted.names, values)
+    return means(memberships(fitted.units.labels, fitted.n_topics, fitted.cut), fitted.names, values)
 
 
 def topic_effects(fitted: Fitted, covariates: Any) -> pd.DataFrame:

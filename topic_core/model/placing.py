@@ -26,6 +26,7 @@ class Placed(NamedTuple):
     labels: np.ndarray  # −1 for an empty row, or one under `min_confidence`
     confidence: np.ndarray  # the top share; 0 for an empty row
     novelty: np.ndarray  # NaN for an empty row, or if it was not asked for
+    passage_labels: np.ndarray | None = None  # if the texts were cut
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +92,7 @@ def label(fitted: Fitted, new: NewTexts, out: np.ndarray | None = None, with_nov
 
 def _label_documents(fitted: Fitted, new: NewTexts, out: np.ndarray | None, with_novelty: bool) -> Placed:
     of_passages = np.zeros((len(new.texts), fitted.n_topics), np.float32)
-    novelty = label(fitted, replace(new, cut=None), of_passages, with_novelty).novelty
+    parts = label(fitted, replace(new, cut=None), of_passages, with_novelty)
     shares = new.of_rows(of_passages)
     is_empty, best = ~shares.any(1), shares.argmax(1)
     shares = force_argmax(shares, best)
@@ -99,10 +100,11 @@ def _label_documents(fitted: Fitted, new: NewTexts, out: np.ndarray | None, with
     if out is not None:
         out[:] = shares
     labels = confident(shares, best, fitted.min_confidence)
-    found = labels, shares.max(1), new.of_rows(novelty)
-    return Placed(
-        *(np.where(is_empty, fill, each) for fill, each in zip((-1, 0, np.nan), found, strict=True))
+    found = labels, shares.max(1), new.of_rows(parts.novelty)
+    labels, confidence, novelty = (
+        np.where(is_empty, fill, each) for fill, each in zip((-1, 0, np.nan), found, strict=True)
     )
+    return Placed(labels, confidence, novelty, parts.labels)
 
 
 def find_topics(fitted: Fitted, query: str, top_n: int, embedding: Any) -> tuple[list[int], list[float]]:

@@ -30,7 +30,8 @@ def _subtopics(overview: Overview) -> list[list[dict[str, Any]]]:
 
 
 def of_topics(overview: Overview) -> list[dict[str, Any]]:
-    column, examples = overview.fit.documents.texts.column, representative_rows(overview.fit, 4)
+    units = overview.fit.units  # a whole document would show its other topics too
+    column, examples = units.documents.texts.column, representative_rows(units, 4)
     cosines = overview.centres @ overview.centres.T
     np.fill_diagonal(cosines, 0)
     subtopics = _subtopics(overview)

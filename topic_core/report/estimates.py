@@ -73,6 +73,11 @@ def means_section(overview: Overview, means: Means) -> str:
         )
 
     notes = ["Beside each name is its number of documents."]
+    if overview.fit.cut is not None:
+        notes = [
+            "Beside each name is the number of documents with a passage on it. A document counts for each of "
+            "its passages' topics, by their length."
+        ]
     if n_missing := means.table.attrs["missing"]:
         notes.append(f"Left out for want of a value: {counted(n_missing, 'document')}.")
     if len(rows) < overview.n_topics:

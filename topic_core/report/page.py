@@ -103,6 +103,8 @@ def _groups(overview: Overview, groups: Groups) -> str:
 
 def _facts(overview: Overview, trends: Trends | None, groups: Groups | None) -> str:
     facts = [counted(overview.n_topics, "topic") + " in " + counted(overview.n_documents, "document")]
+    if overview.fit.cut is not None:
+        facts.append(counted(len(overview.fit.cut.rows), "passage"))
     if trends is not None:
         ends = (trends.dates.min(), trends.dates.max())
         facts.append(" to ".join(dict.fromkeys(f"{day.day} {day:%b %Y}" for day in ends)))
@@ -143,7 +145,10 @@ def report_page(
         "diagnostics": diagnostics(diagnosis),
     }
     content: dict[str, Any] = {"topics": of_topics(overview)}
-    content["hasOutliers"] = bool(overview.counts.sum() < overview.n_documents)
+    content["hasOutliers"] = any(
+        (fit.labels != fit.topics.labels).any() for fit in (overview.fit, overview.fit.units)
+    )
+    content["hasPassages"] = overview.fit.cut is not None
     if trends is not None:
         figures["time"], content["trends"] = over_time(overview, trends), of_trends(trends)
     if groups is not None:

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from topic_core.messages import counted
+from topic_core.model.fitted import Fitted
 from topic_core.report.estimates import Means
 from topic_core.report.files import packed
 from topic_core.report.groups import Groups
@@ -29,6 +30,17 @@ def cut(texts: pa.Array, length: int) -> tuple[list[str], int]:
     return [start + "…" * more for start, more in zip(starts, long, strict=True)], sum(long)
 
 
+def _passages(fit: Fitted, rows: np.ndarray, length: int) -> list[list[list[int]] | None]:
+    """The start, end and topic of each row's passages, within `length`; None for a row that is whole."""
+    assert fit.cut is not None
+    spans, bounds = np.column_stack([fit.cut.starts, fit.cut.ends, fit.units.labels]), fit.cut.bounds
+    spans[:, :2] = spans[:, :2].clip(max=length)  # one beyond that is empty, and still tells its topic
+    return [
+        spans[first:last].tolist() if last - first > 1 else None
+        for first, last in zip(bounds[rows], bounds[rows + 1], strict=True)
+    ]
+
+
 def searchable(
     overview: Overview, trends: Trends | None, groups: Groups | None, means: Means | None, budget: int
 ) -> Searchable:
@@ -45,6 +57,8 @@ def searchable(
             columns["day"] = np.ma.array(days.astype(np.int64), mask=np.isnat(days)).tolist()  # None if blank
         if groups is not None:
             columns["groups"] = groups.of_rows(rows)
+        if fit.cut is not None:
+            columns["passages"] = _passages(fit, rows, length)
         if overview.has_subtopics:
             columns["subtopic"] = fit.subtopics.labels[rows].tolist()
         if means is not None:

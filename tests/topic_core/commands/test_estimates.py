@@ -47,6 +47,17 @@ def test_the_tables_are_the_estimators_after_a_fit_an_edit_and_a_transform(run, 
     assert not [*Path("out").glob("means.*"), *Path("out").glob("effects.*")]
 
 
+def test_a_transform_weighs_passages_as_the_fit_did(run):
+    frame = complaints()
+    texts = frame["text"][:88] + ". " + frame["text"][88:].to_numpy() + "."
+    pd.DataFrame({"text": texts, "rating": np.arange(88) % 5}).to_csv("pairs.csv", index=False)
+    run("prosit fit pairs.csv --encoder bow --passages sentences --topics 4 --value-column rating --out out")
+    run("prosit transform out pairs.csv --value-column rating --out new")
+    fitted, new = pd.read_csv("out/means.csv"), pd.read_csv("new/means.csv")
+    pd.testing.assert_frame_equal(new, fitted)
+    assert fitted["count"].sum() > 88
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

@@ -76,7 +76,7 @@ function subtopicsOf({ subtopics }, id) {
   return [element("h3", {}, "Subtopics"), element("div", { id: "subtopics" }, ...subtopics.map(line))];
 }
 
-function showTopic({ topics, trends, groups, means }, id) {
+function showTopic({ topics, trends, groups, means, hasPassages }, id) {
   const search = (changes) => address.follow(`#${new URLSearchParams(changes)}`);
   const topic = topics[id];
   const panel = byId("detail");
@@ -97,7 +97,7 @@ function showTopic({ topics, trends, groups, means }, id) {
     element("div", { className: "chips" }, ...topic.words.map(word)),
     ...meanOf(means, id),
     ...subtopicsOf(topic, id),
-    element("h3", {}, "Typical documents"),
+    element("h3", {}, hasPassages ? "Typical passages" : "Typical documents"),
     element(
       "ul",
       { className: "examples" },
