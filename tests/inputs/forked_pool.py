@@ -41,6 +41,10 @@ if __name__ == "__main__":
         partial(destm.reduce_topics, 2),
         partial(destm.save_report, folder / "report.html"),
         prosit.get_hierarchy,
+        prosit.get_subtopic_info,
+        prosit.stability,
+        partial(prosit.split_topic, 0),
+        partial(destm.update, TEXTS),
         partial(embed, TEXTS, write_checkpoint(folder / "bert")),
         load_and_predict,
     ):

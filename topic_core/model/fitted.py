@@ -11,6 +11,7 @@ from scipy import sparse
 
 from topic_core import __version__
 from topic_core.errors import check_number, warn
+from topic_core.forking import check_not_forked
 from topic_core.kernels.mesh import describe
 from topic_core.model.documents import Documents, Reader, Source
 from topic_core.model.method import Learnt, Method, State
@@ -110,6 +111,7 @@ class Fitted(Generic[State]):
         self.method.check_steerable("A level of subtopics")
         clusters, filled = self.clusters, np.flatnonzero(self.topics.labels >= 0)
         if clusters is None:
+            check_not_forked()
             clusters, n_points = np.full(len(self.topics.labels), -1), len(self.documents.index.points)
             clusters[filled] = self.method.divide(
                 self.documents.take(filled), n_clusters(self.n_topics, n_points)
