@@ -2,15 +2,13 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
 from pyarrow import compute, parquet
 
-from topic_core import limits
 from topic_core.errors import InputError
-from topic_core.files.content import check_limit, check_unpacked, read_bytes, reading
+from topic_core.files.content import check_shape, check_unpacked, read_bytes, reading
 from topic_core.files.table import Options
 from topic_core.messages import listed, reason
 
@@ -20,14 +18,11 @@ def read_arrow(data: bytes, name: object) -> pa.Table:
     with reading(name, pa.ArrowException, ValueError):
         if data.startswith(b"PAR1"):
             file = parquet.ParquetFile(pa.BufferReader(data))
-            check_limit(file.metadata.num_rows, limits.MAX_TEXTS, "rows")
-            check_unpacked(
-                sum(file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups))
-            )
+            check_shape(file.metadata.num_rows)
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            check_unpacked(sum(group.total_byte_size for group in groups))
             return _simplified(file.read())
-        table = (
-            pa.ipc.open_file(data) if data.startswith(b"ARROW1") else pa.ipc.open_stream(data)
-        ).read_all()
+        table = (pa.ipc.open_file if data.startswith(b"ARROW1") else pa.ipc.open_stream)(data).read_all()
         table.validate(full=True)  # Arrow trusts a file's offsets, and would read past its end
         return _simplified(table)
 
@@ -45,36 +40,23 @@ def read_parts(folder: Path, paths: list[Path]) -> pa.Table:
         return pa.concat_tables(parts, promote_options="permissive")
 
 
-def is_saved_dataset(folder: Path) -> bool:
-    single = (folder / "state.json").is_file() and (folder / "dataset_info.json").is_file()
-    return single or (folder / "dataset_dict.json").is_file()
-
-
-def read_saved_dataset(folder: Path, options: Options) -> pa.Table:
+def read_dataset(source: str | Path, options: Options) -> pa.Table:
+    """Read a data set of the Hub by its name, or one that `save_to_disk` wrote by its path."""
     import datasets
 
-    with reading(folder, ValueError, KeyError, pa.ArrowException):
-        saved = datasets.load_from_disk(str(folder.resolve()))
-    if options.split is not None and not isinstance(saved, dict):
-        raise InputError(f"The data set in {folder} has no splits. Leave out --split.")
-    return _chosen_split(saved, options)
-
-
-def read_hub(address: str, options: Options) -> pa.Table:
-    import datasets
-
-    name, _, configuration = address.removeprefix("datasets/").partition(":")
-    if Path(name).exists():  # `datasets` would load that in its place
+    options.allow("a data set", "split")
+    name, _, configuration = str(source).partition(":")
+    if isinstance(source, str) and Path(name).exists():  # `datasets` would load that in its place
         raise InputError(f"hf://{name} is also a local path. Leave out hf://, or run from another folder.")
     try:
-        loaded = datasets.load_dataset(name, configuration or None, split=options.split)
+        if isinstance(source, str):
+            dataset = datasets.load_dataset(name, configuration or None, split=options.split)
+        else:
+            dataset = datasets.load_from_disk(str(source.resolve()))
     except Exception as error:  # the network, the Hub and each file format have errors of their own
         advice = f" Name a configuration as hf://{name}:NAME." if "config" in str(error).lower() else ""
-        raise InputError(f"hf://{address} cannot be loaded: {reason(error)}.{advice}") from None
-    return _chosen_split(loaded, options)
-
-
-def _chosen_split(dataset: Any, options: Options) -> pa.Table:
+        address = source if isinstance(source, Path) else f"hf://{source}"
+        raise InputError(f"{address} cannot be loaded: {reason(error)}.{advice}") from None
     if isinstance(dataset, dict):
         wanted = options.split or (next(iter(dataset)) if len(dataset) == 1 else "train")
         if wanted not in dataset:
@@ -82,40 +64,35 @@ def _chosen_split(dataset: Any, options: Options) -> pa.Table:
         if options.split is None and len(dataset) > 1:
             options.note(f"Read the split 'train' of {listed(dataset)}; see --split.")
         dataset = dataset[wanted]
-    check_limit(len(dataset), limits.MAX_TEXTS, "rows")
+    elif options.split and isinstance(source, Path):
+        raise InputError(f"The data set in {source} has no splits. Leave out --split.")
+    check_shape(len(dataset))
     return _simplified(dataset.with_format("arrow")[:])
 
 
 def _simplified(table: pa.Table) -> pa.Table:
     """Flat columns of plain types, under the names that the user knows."""
     check_unpacked(table.nbytes)
+    features = {}
     if b"ClassLabel" in (table.schema.metadata or {}).get(b"huggingface", b""):
-        table = _with_label_names(table)
+        import datasets
+
+        features = datasets.Features.from_arrow_schema(table.schema)
     while any(pa.types.is_struct(field.type) for field in table.schema):
         table = table.flatten()
     names, columns = [], []
     for name, column in zip(table.column_names, table.columns, strict=True):
-        if name.startswith("__index_level_"):  # an index that pandas saved: whole numbers only count the rows
-            if pa.types.is_integer(column.type):
-                continue
-            name = "index"
+        is_index = name.startswith("__index_level_")  # saved by pandas; whole numbers only count the rows
+        if labels := getattr(features.get(name), "names", None):  # `datasets` stores a class as a number
+            column = pa.array(labels).take(
+                compute.index_in(column, pa.array(range(len(labels)), column.type))
+            )
         if pa.types.is_dictionary(column.type):
             column = column.cast(column.type.value_type)
         if str(column.type) in ("string", "binary", "large_binary", "string_view"):
             with suppress(pa.ArrowInvalid):
                 column = column.cast(pa.large_string())  # older writers store text as bytes
-        names.append(name)
-        columns.append(column)
+        if not (is_index and pa.types.is_integer(column.type)):
+            names.append("index" if is_index else name)
+            columns.append(column)
     return pa.table(columns, names=names)
-
-
-def _with_label_names(table: pa.Table) -> pa.Table:
-    """`datasets` stores a class as a number, and the names in the schema."""
-    import datasets
-
-    for name, feature in datasets.Features.from_arrow_schema(table.schema).items():
-        if isinstance(feature, datasets.ClassLabel):
-            ids = pa.array(range(feature.num_classes), table[name].type)
-            labels = pa.array(feature.names, pa.string()).take(compute.index_in(table[name], ids))
-            table = table.set_column(table.column_names.index(name), name, labels)
-    return table

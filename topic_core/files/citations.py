@@ -42,4 +42,4 @@ def read_citations(text: str, options: Options) -> pa.Table:
         row |= {name: row.get(name) or row.pop(older, "") for name, older in OLDER_NAMES.items()}
         row["year"] = row["year"].partition("/")[0]  # RIS writes 2020/05// and 2020///
     options.note(f"Read {len(records):,} bibliographic records; 'text' holds each one's title and abstract.")
-    return columns_of({"text": f"{row['title']}\n{row['abstract']}".strip(), **row} for row in records)
+    return columns_of([{"text": f"{row['title']}\n{row['abstract']}".strip(), **row} for row in records])

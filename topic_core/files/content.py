@@ -7,15 +7,17 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import chardet
 
 from topic_core import limits
-from topic_core.errors import InputError, warn
-from topic_core.messages import reason, shown
+from topic_core.errors import InputError
+from topic_core.messages import listed, reason
 
+DAMAGED = "is damaged or incomplete"
 CHUNK = 2**20
 GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
 ARROW = (b"PAR1\x15", b"ARROW1", b"\xff\xff\xff\xff")  # Parquet, and Arrow's file and stream
@@ -26,17 +28,28 @@ MISTAKES = {
     b"\x89PNG": "a binary file (an image), not text",
     b"\x93NUMPY": "a binary file (a NumPy array), not text. Vectors go to --embeddings",
 }
-# Old Mac, DOS and mainframe code pages fit almost any bytes, so chardet chooses among those in use today.
+# DOS and mainframe code pages fit almost any bytes, so chardet chooses among those that people save.
 ENCODINGS = [
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
-    *("iso8859-2", "koi8-r", "gb18030", "big5", "cp932", "euc-jp", "cp949"),
+    *("mac-roman", "iso8859-2", "koi8-r", "gb18030", "big5", "cp932", "euc-jp", "cp949"),
 ]
+# chardet scores even Windows-1252 low when accents are few. Any other guess below this is mostly wrong.
+LEAST_CONFIDENCE = 0.03
+ADVICE = "pass --encoding, such as cp1252 or mac-roman; utf-8 names the line of a stray byte"
 
 
 def check_limit(amount: int, limit: int, unit: str, what: str = "The input") -> None:
     if amount > limit:
         raise InputError(f"{what} is past the limit of {limit:,} {unit}.")
+
+
+def check_shape(n_rows: int, n_columns: int = 1, n_given: int = 0) -> None:
+    """`n_given` counts the cells that the file holds: one far-off cell or key widens every row."""
+    check_limit(n_rows, limits.MAX_TEXTS, "rows")
+    check_limit(n_columns, limits.MAX_COLUMNS, "columns")
+    if n_given:
+        check_unpacked(8 * n_rows * n_columns, 8 * n_given)
 
 
 def check_unpacked(size: int, packed: int | None = None) -> None:
@@ -46,7 +59,7 @@ def check_unpacked(size: int, packed: int | None = None) -> None:
 
 
 @contextmanager
-def reading(name: object, *errors: type[Exception]) -> Iterator[None]:
+def reading(name: object, *errors: type[Exception], problem: str = DAMAGED) -> Iterator[None]:
     """Turn the system's refusal, and these errors of a format's library, into a user's error."""
     caught: tuple[type[Exception], ...] = (OSError, EOFError, zlib.error, *errors)
     try:
@@ -57,8 +70,7 @@ def reading(name: object, *errors: type[Exception]) -> Iterator[None]:
         raise InputError(f"{error.filename or name} does not exist.") from None
     except caught as error:
         is_refused = getattr(error, "errno", None) or isinstance(error, MemoryError)
-        problem = "cannot be read" if is_refused else "is damaged or incomplete"
-        raise InputError(f"{name} {problem}: {reason(error)}.") from None
+        raise InputError(f"{name} {'cannot be read' if is_refused else problem}: {reason(error)}.") from None
 
 
 def name_of(source: str | Path) -> str:
@@ -88,47 +100,47 @@ def read_bytes(source: str | Path, encoding: str | None = None) -> bytes:
         return drained(gzip.open(io.BytesIO(data)), len(data)) if data.startswith(GZIP) else data
 
 
-def decode(data: bytes, name: str, encoding: str | None, note: Callable[[str], None]) -> str:
-    chosen = _encoding_of(data, name, encoding)
+def decode(data: bytes, name: object, encoding: str | None, note: Callable, advice: str = ADVICE) -> str:
+    chosen, confidence = _encoding_of(data, name, encoding)
     try:
         text = data.decode(chosen).lstrip("\ufeff")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{name} is not valid {chosen} at line {line}. Pass another --encoding.") from None
-    if not encoding and not chosen.startswith("utf") and (sample := re.search(r"[^\x00-\x7f]", text)):
-        example = shown(text[max(sample.start() - 15, 0) : sample.end() + 15].strip())
-        note(f"{name} is not UTF-8. As {chosen} it reads {example}; if that is wrong, pass --encoding.")
+    if not encoding and not chosen.startswith("utf"):
+        lines = islice(re.finditer(r"[^\x00-\x7f].{0,30}", text), 1000)
+        samples = {line[0][0]: text[max(line.start() - 10, 0) : line.end()].strip() for line in lines}
+        guess = f"{name} is not UTF-8. As {chosen}, a guess, it reads {listed(samples.values(), 3)}."
+        if confidence < LEAST_CONFIDENCE and chosen != "cp1252":
+            raise InputError(f"{guess} The guess is too weak to go on, so {advice}.")
+        note(f"{guess} If that is wrong, {advice}.")
     return text
 
 
-def _encoding_of(data: bytes, name: str, named: str | None) -> str:
+def _encoding_of(data: bytes, name: object, named: str | None) -> tuple[str, float]:
     for signature, description in MISTAKES.items():
         if data.startswith(signature):
             raise InputError(f"{name} is {description}.")
     if named:
-        try:
+        with reading(f"--encoding {named!r}", LookupError, ValueError, problem="is not usable"):
             b"a".decode(named, "replace")
-        except (LookupError, ValueError):
-            raise InputError(f"--encoding {named!r} is unknown. Examples: utf-8, cp1252, gb18030.") from None
-        return named
+        return named, 1
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS, compat_names=False)
     if found["encoding"] is None:
         raise InputError(f"{name} is a binary file ({found['mime_type']}). If it is text, pass --encoding.")
-    return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
+    return found["encoding"].replace("ascii", "utf-8"), found["confidence"]
 
 
 def stream_lines(source: str, encoding: str | None = None) -> Iterator[str]:
-    """The lines of a file that may be larger than memory. Its encoding is told from its start."""
-    name = name_of(source)
-    with reading(name), _opened(source) as packed:
+    """The lines of a file that may be larger than memory. A legacy encoding must be named."""
+    with reading(name := name_of(source)), _opened(source) as packed:
         unpacked: Any = gzip.GzipFile(fileobj=packed) if packed.peek(2).startswith(GZIP) else packed
         stream = io.BufferedReader(unpacked, 2**16)
-        text = io.TextIOWrapper(stream, chosen := _encoding_of(stream.peek(), name, encoding))
-        if not encoding and not chosen.startswith("utf"):
-            warn(f"{name} is not UTF-8 and is read as {chosen}. If that is wrong, save it as UTF-8.")
+        found, _ = _encoding_of(stream.peek(), name, encoding)
+        text = io.TextIOWrapper(stream, found if encoding or found.startswith("utf") else "utf-8")
         try:
             while line := text.readline(limits.MAX_TEXT_CHARS + 1):
                 check_limit(len(line.rstrip("\n")), limits.MAX_TEXT_CHARS, "characters", f"A line of {name}")
                 yield line.rstrip("\n").removeprefix("\ufeff")
         except UnicodeError:
-            raise InputError(f"{name} is not valid {chosen.upper()}. Save it as UTF-8.") from None
+            raise InputError(f"{name} is not valid {text.encoding.upper()}. Pass --encoding.") from None

@@ -91,7 +91,9 @@ def _moment(text: str, date_format: str | None, settled: dict[str, str]) -> date
             raise InputError("is ambiguous. Pass --date-format day-first, month-first or such as %y-%m-%d.")
         days, months = (match[3], match[1]) if order == "month-first" else (match[1], match[3])
         century = "" if len(match[4]) == 4 else "20" if match[4] < "69" else "19"  # as strptime has it
-        return datetime.combine(datetime(int(century + match[4]), int(months), int(days)), _clock(clock))
+        day = f"{century}{match[4]}-{datetime(2000, int(months), int(days)):%m-%d}"
+    if re.fullmatch("24:00(:00)?", clock):  # the end of that day
+        return _day(day + year) + timedelta(days=1)
     return datetime.combine(_day(day + year), _clock(clock))
 
 
@@ -125,4 +127,6 @@ def _clock(spelling: str) -> time:
     spelling = re.sub(r"(gmt|utc)(?=[+-])", "", spelling or "0:00")  # dateutil reverses the sign in GMT+2
     with suppress(ValueError):  # many times faster
         return time.fromisoformat(spelling.replace(" ", ""))
-    return parser.parse(spelling.upper(), tzinfos=lambda name, offset: offset).timetz()
+    moment = parser.parse(spelling.upper(), tzinfos=lambda name, offset: offset)
+    moment.utcoffset()  # dateutil accepts an offset of a day or more, which fails only when used
+    return moment.timetz()

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
@@ -41,8 +41,8 @@ def read_delimited(text: str, suffix: str, options: Options) -> pa.Table | None:
             return None
         if not expected:
             options.note(f"Read as a table whose cells are separated by {separator!r}; see --separator.")
-    data = text.encode(errors="replace").rstrip(b"\r\n")
-    return read_grid(_rows(data, _dialect(data, sample, separator)), options)
+    lines = text.encode(errors="replace").rstrip(b"\r\n").splitlines(True)  # as bytes, only at CR and LF
+    return read_grid(_rows(lines, _dialect(lines, sample, separator)), options)
 
 
 def _separator(sample: str, suffix: str, expected: bool, text_name: str) -> str:
@@ -61,8 +61,7 @@ def _separator(sample: str, suffix: str, expected: bool, text_name: str) -> str:
 
 
 def _is_table(rows: list[list[str]], separator: str, suffix: str, expected: bool) -> bool:
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    if not widths:
+    if not (widths := Counter(len(row) for row in rows if len(row) > 1)):
         return False
     width, count = widths.most_common(1)[0]
     names = [row for row in rows[:10] if len(row) > 1 and could_be_names(row)]
@@ -87,46 +86,39 @@ def _is_spaced(rows: list[list[str]]) -> bool:
     return sum(cell.startswith(" ") for cell in cells) > 0.8 * len(cells)
 
 
-def _dialect(data: bytes, sample: str, separator: str) -> dict[str, Any]:
+def _dialect(lines: list[bytes], sample: str, separator: str) -> dict[str, Any]:
     """Whether quotes enclose cells or belong to the texts: a strict parse of the whole file tells."""
     quoted = {"delimiter": separator, "skipinitialspace": _is_spaced(_top_rows(sample, separator))}
     escaped, literal = quoted | {"escapechar": "\\"}, quoted | {"quoting": csv.QUOTE_NONE}
-    if b'"' not in data:
-        return quoted
-    if as_quoted := _shapes(_lines(data), quoted):
+    if as_quoted := _shapes(lines, quoted):
         # Programs seldom quote tabbed cells, so two stray quotes may enclose whole rows by chance.
-        as_literal = _shapes(_lines(data), literal) if separator == "\t" else as_quoted
+        as_literal = _shapes(lines, literal) if separator == "\t" else as_quoted
         by_chance = as_literal.total() > as_quoted.total() and as_literal.keys() <= as_quoted.keys()
         return literal if by_chance and '"\t"' not in sample else quoted
-    if b'\\"' in data and _shapes(_lines(data), escaped):
+    if any(b'\\"' in line for line in lines) and _shapes(lines, escaped):
         return escaped
     if f'"{separator}"' in sample or sample.split("\n")[0].endswith('"'):
         return quoted
-    is_even = len({width for width, _ in _shapes(_lines(data), literal)}) == 1
+    is_even = len({width for width, _ in _shapes(lines, literal)}) == 1
     return literal if is_even or separator == "\t" else quoted
 
 
-def _shapes(lines: Iterable[str], dialect: dict[str, Any]) -> Counter[tuple[int, bool]]:
+def _shapes(lines: list[bytes], dialect: dict[str, Any]) -> Counter[tuple[int, bool]]:
     """How many rows have each width, and start with a digit or not. Nothing if a quote is out of place."""
+    rows = csv.reader(map(bytes.decode, lines), strict=True, **dialect)
     try:
-        return Counter(
-            (len(row), row[0][:1].isdigit()) for row in csv.reader(lines, strict=True, **dialect) if row
-        )
+        return Counter((len(row), row[0][:1].isdigit()) for row in rows if row)
     except csv.Error:
         return Counter()
 
 
-def _lines(data: bytes) -> Iterator[str]:
-    return io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")  # StringIO holds four bytes a character
-
-
-def _rows(data: bytes, dialect: dict[str, Any]) -> Iterator[list[str]]:
+def _rows(lines: list[bytes], dialect: dict[str, Any]) -> Iterator[list[str]]:
     """Stray quotes are forgiven, unless they enclose lines that could be rows themselves."""
-    reader, lines, done = csv.reader(_lines(data), **dialect), _lines(data), 0
+    reader, done = csv.reader(map(bytes.decode, lines), **dialect), 0
     for row in reader:
-        first, *more = islice(lines, reader.line_num - done)
-        could_be_rows = more and max(line.count(dialect["delimiter"]) for line in more) >= len(row) - 1
-        if could_be_rows and not _shapes([first, *more], dialect):
+        own = lines[done : reader.line_num]
+        could_be_rows = any(line.count(dialect["delimiter"].encode()) >= len(row) - 1 for line in own[1:])
+        if could_be_rows and not _shapes(own, dialect):
             raise InputError(f'The quotes in the row at line {done + 1} do not pair up. Write a quote as "".')
         done = reader.line_num
         yield row

@@ -2,25 +2,26 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
 from statistics import median, mode
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import compute
 
-from topic_core import limits
 from topic_core.errors import InputError
 from topic_core.files.cells import TEXT_NAME, could_be_names, filled, is_known_name, is_value, key, words
-from topic_core.files.content import check_limit, check_unpacked
+from topic_core.files.content import check_shape
 from topic_core.files.table import Options
 from topic_core.messages import counted, listed, shown
 
 Rows = Sequence[Sequence[str]]
 HEAD_ROWS, MAX_TITLE_ROWS, BATCH_ROWS = 500, 30, 10_000
 IDENTIFIER = re.compile(r"[A-Za-z]+(\d|_|(?<=[a-z])[A-Z])[\w.]*")  # Q7, open_end, freeText: nobody's remark
-IMPORT_ID = re.compile(r"""\{ ?["']ImportId["'] ?:""")
-QUALTRICS_LABELS = {("StartDate", "Start Date"), ("ResponseId", "Response ID"), ("V1", "ResponseID")}
+# Below the names, Qualtrics writes the questions and their ids, and SurveyMonkey the kinds of answer.
+SURVEY_ROW = re.compile(
+    r"""\t(\{ ?["']ImportId["'] ?:|Open-Ended Response\t|Start Date\t(End Date|Response ID)\t|ResponseID\t)"""
+)
 TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale|totaal|合计|合計):?")
 UNIT = re.compile(r"[(\[]?([kcm]?[gm]|min|sec|days|years|no\.|eur|usd|gbp|[%$€£]|[dmy]{2,4}[-./dmy]+)[)\]]?")
 
@@ -29,7 +30,7 @@ def read_grid(rows: Iterator[Sequence[str]], options: Options) -> pa.Table:
     head = list(islice(rows, HEAD_ROWS))
     if not any(map(filled, head)):
         raise InputError("The table is empty." if len(head) < HEAD_ROWS else "The top of the table is blank.")
-    names, start = _survey_top(head, options) or _top(head, options)
+    names, start = _top(head, options)
     table = _columns(chain(head[start:], rows), len(names), start + 1, options)
     blank = np.array([compute.equal(compute.utf8_trim_whitespace(column), "") for column in table], bool)
     kept = [index for index, name in enumerate(names) if name.strip() or not blank[index].all()]
@@ -47,42 +48,34 @@ def read_grid(rows: Iterator[Sequence[str]], options: Options) -> pa.Table:
     return table
 
 
-def _survey_top(head: Rows, options: Options) -> tuple[Sequence[str], int] | None:
-    """Below the names, Qualtrics writes the questions and their ids, and SurveyMonkey the kinds of answer."""
-    top = [index for index, row in enumerate(head[:MAX_TITLE_ROWS]) if filled(row)]
-    spans = [(top[max(n - 2, 0)], row) for n, row in enumerate(top) if any(map(IMPORT_ID.match, head[row]))]
-    for names, row in pairwise(top):  # a workbook has no ids
-        if "Open-Ended Response" in head[row] or QUALTRICS_LABELS & {
-            *zip(head[names], head[row], strict=False)
-        }:
-            spans.append((names, row))
-    if options.header is False or not spans:
-        return None
-    options.note(f"The first {spans[0][1] + 1} rows are read as a Qualtrics or SurveyMonkey header.")
-    return head[spans[0][0]], spans[0][1] + 1
-
-
 def _top(head: Rows, options: Options) -> tuple[Sequence[str], int]:
     """The columns' names, blank if there are none, and the index of the first row of data."""
-    start, header = _first_full_row(head, options), options.header
-    first = f"The first row ({listed(filled(head[start]), 5)})"
-    is_familiar = any(is_known_name(name) or key(name) == options.wanted for name in head[start])
+    start = _first_full_row(head, options)
+    below = [index for index in range(start + 1, len(head)) if filled(head[index])][:2]
+    survey = [index for index in below if SURVEY_ROW.search("\t".join(["", *head[index], ""]))]
+    guess = bool(survey) or _is_header(head[start:], options)
+    header = guess if options.header is None else options.header
+    first_row = f"The first row ({listed(filled(head[start]), 5)})"
+    is_familiar = survey or any(is_known_name(name) or key(name) == options.wanted for name in head[start])
     if header is None:
-        if (header := _is_header(head[start:], options)) is None:
-            raise InputError(f"{first} could be column names or data. Pass --header or --no-header.")
-        if not header:
-            options.note("The first row is read as data, and columns go by number. For names, pass --header.")
-        elif not is_familiar:
-            options.note(f"{first} is read as column names. If it is data, pass --no-header.")
+        raise InputError(f"{first_row} could be column names or data. Pass --header or --no-header.")
+    if options.header is None and not (header and is_familiar):
+        reading = "column names. For data, pass --no-header" if header else "data. For names, pass --header"
+        options.note(f"{first_row} is read as {reading}.")
     # Sparse rows as wide as the table are titles only if a header below them says so.
     wide = next(index for index, row in enumerate(head) if filled(row) and len(row) >= len(head[start]))
-    if not header or (options.header and not is_familiar and all(map(filled, head[wide:start]))):
-        start = 0 if options.header is False else wide
+    if not header or (options.header and not guess and all(map(filled, head[wide:start]))):
+        first = 0 if options.header is False and filled(head[wide - 1]) else wide
+        if not header and (kept := [" ".join(filled(row)) for row in head[first:start] if filled(row)]):
+            options.note(f"Without a header (--no-header), possible titles stay rows: {listed(kept, 3)}.")
+        start = first
     if titles := [" ".join(filled(row)) for row in head[:start] if filled(row)]:
         options.note(f"Skipped {counted(len(titles), 'line')} above the table: {listed(titles, 3)}.")
-    if header:
-        return head[start], start + 1
-    return [""] * mode(len(row) for row in head[start:] if filled(row)), start
+    if not header:
+        return [""] * mode(len(row) for row in head[start:] if filled(row)), start
+    if survey:
+        options.note(f"The first {survey[-1] + 1} rows are read as a Qualtrics or SurveyMonkey header.")
+    return head[start], max([start, *survey]) + 1
 
 
 def _first_full_row(rows: Rows, options: Options) -> int:
@@ -91,12 +84,13 @@ def _first_full_row(rows: Rows, options: Options) -> int:
     # One name may be missing, and so may all that stand above the levels of an index that pandas wrote.
     least = usual if usual <= 2 else usual - 1
     full = [i for i, row in enumerate(rows) if sizes[i] >= least or (filled(row[-1:]) and not row[0].strip())]
-    for count, index in enumerate(full[:MAX_TITLE_ROWS] if options.header is None or options.wanted else []):
+    top = rows[full[0]]
+    for count, index in enumerate(full[:MAX_TITLE_ROWS] if options.header is not False else []):
         if could_be_names(rows[index]) and _names_the_texts(rows[index:], options):
             # Full rows above the names are export details, which are set off, or names of column groups.
             is_set_off = not sizes[index - 1] or rows[index - 1][0].startswith("# ")
-            are_groups = usual > 1 and count == 1 and could_be_names(rows[full[0]])
-            are_groups = are_groups and not any(map(is_known_name, rows[full[0]]))
+            are_groups = usual > 1 and count == 1 and (options.wanted or not options.header)
+            are_groups = are_groups and could_be_names(top) and not any(map(is_known_name, top))
             if not count or are_groups or (is_set_off and (usual > 1 or count <= 3)):
                 return index
     return full[0]
@@ -118,9 +112,7 @@ def _is_header(rows: Rows, options: Options) -> bool | None:
     if prose and max(map(words, prose)) <= 2 and (len(prose) > 1 or IDENTIFIER.fullmatch(prose[0])):
         return True
     # A survey's header is a question, as long as the answers below it.
-    asks = any(
-        cell[-1] in "?:？" and cell[-1] not in {text[-1] for text in below[:20]} for cell, below in columns
-    )
+    asks = any(cell[-1] in "?:？" for cell, _ in columns)
     return None if asks or all(words(cell) <= 3 for cell, _ in columns) else False
 
 
@@ -141,13 +133,10 @@ def _names_the_texts(rows: Rows, options: Options) -> bool:
 
 def _columns(rows: Iterator[Sequence[str]], width: int, first: int, options: Options) -> pa.Table:
     """Convert batch by batch, so that a large file never exists as Python strings all at once."""
-    check_limit(width, limits.MAX_COLUMNS, "columns")
-    chunks: list[list[pa.Array]] = [[] for _ in range(width)]
-    uneven, done, given = [], 0, 0
+    schema = pa.schema((str(number), pa.large_string()) for number in range(width))
+    batches, uneven, done, given = [schema.empty_table()], [], 0, 0
     while batch := list(islice(rows, BATCH_ROWS)):
-        check_limit(done + len(batch), limits.MAX_TEXTS, "rows")
-        given += sum(map(len, batch)) + len(batch)
-        check_unpacked(8 * width * (done + len(batch)), 8 * given)  # one far-off cell widens every row
+        check_shape(done + len(batch), width, given := given + sum(map(len, batch)) + len(batch))
         for index, row in [(index, row) for index, row in enumerate(batch) if len(row) != width]:
             if extra := filled(row[width:]):
                 raise InputError(
@@ -157,13 +146,12 @@ def _columns(rows: Iterator[Sequence[str]], width: int, first: int, options: Opt
             if filled(row):
                 uneven.append(first + done + index)
             batch[index] = [*row[:width], *[""] * (width - len(row))]
-        for column, cells in zip(chunks, zip(*batch, strict=True), strict=True):
-            column.append(pa.array(cells, pa.large_string()))
+        batches.append(pa.table(list(zip(*batch, strict=True)), schema=schema))
         done += len(batch)
     if uneven:
         where = f"{counted(len(uneven), 'row')} without {width} cells, starting at row {uneven[0]}"
         options.note(f"Found {where}. Missing cells are left empty; a text with the separator needs quotes.")
-    return pa.table({str(n): pa.chunked_array(column, pa.large_string()) for n, column in enumerate(chunks)})
+    return pa.concat_tables(batches)
 
 
 def _is_annotation(table: pa.Table, row: int, label: re.Pattern[str]) -> bool:

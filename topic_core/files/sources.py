@@ -7,7 +7,6 @@ from pathlib import Path
 import pyarrow as pa
 from natsort import natsorted
 
-from topic_core import limits
 from topic_core.errors import InputError
 from topic_core.files import arrow, content
 from topic_core.files.cells import strings
@@ -22,6 +21,7 @@ HUB = re.compile(r"hf:[/\\]{1,2}(.+)")  # pathlib folds the two slashes into one
 FENCED = re.compile(r"\s*```\w*[ \t]*\r?\n(.*\n)```\s*", re.DOTALL)
 OTHER_CITATIONS = re.compile(r"^(PMID- \d|%0 [A-Z]|@\w+\{[^\s,]*,\r?$)", re.MULTILINE)
 TEXT_SUFFIXES = (".txt", ".text", ".md", ".ris", ".ciw", "")
+DATASET_FILES = (["state.json", "dataset_info.json"], ["dataset_dict.json"])
 COMPANION = re.compile(r"(?i)_.*|(readme|licen[cs]e)(\..*)?")  # such as _SUCCESS
 
 
@@ -65,16 +65,13 @@ def read_table(
 
 def _read(source: str, options: Options) -> pa.Table:
     if hub := HUB.fullmatch(source):
-        options.allow("a data set", "split")
-        return arrow.read_hub(hub[1].replace("\\", "/"), options)
+        return arrow.read_dataset(hub[1].replace("\\", "/").removeprefix("datasets/"), options)
     if re.match(r"https?:/", source):
         raise InputError(f"{source} is a web address. Download the file first.")
     path, name = Path(source), content.name_of(source)
     if source != "-" and os.path.isdir(source):  # noqa: PTH112
-        if not arrow.is_saved_dataset(path):
-            return _read_folder(path, options)
-        options.allow("a data set", "split")
-        return arrow.read_saved_dataset(path, options)
+        is_dataset = any(all((path / file).is_file() for file in files) for files in DATASET_FILES)
+        return arrow.read_dataset(path, options) if is_dataset else _read_folder(path, options)
 
     data = content.read_bytes(source, options.encoding)
     if data.startswith(content.ZIP):
@@ -113,7 +110,7 @@ def _read_text(text: str, suffix: str, options: Options) -> pa.Table:
     # `str.splitlines` would also cut at form feeds and Unicode separators.
     text = text.replace("\r\n", "\n")
     end = "\r" if text.count("\r") > text.count("\n") else "\n"
-    content.check_limit(text.count(end), limits.MAX_TEXTS, "rows")
+    content.check_shape(text.count(end))
     lines = text.removesuffix(end).split(end)
     name = lines.pop(0).strip() if options.header else ""
     return pa.table({name or "text": strings(lines)})
@@ -141,16 +138,13 @@ def _read_folder(folder: Path, options: Options) -> pa.Table:
     for path in paths:
         data = content.read_bytes(folder / path, options.encoding)
         content.check_unpacked(size := size + len(data))
-        text = content.decode(data, str(folder / path), options.encoding, guesses.append).replace(
-            "\r\n", "\n"
-        )
+        text = content.decode(data, folder / path, options.encoding, guesses.append).replace("\r\n", "\n")
         rows.append({"file": path.as_posix(), "folder": "/".join(path.parts[:-1]), "text": text.strip()})
     if guesses:
         options.note(f"The encoding of {counted(len(guesses), 'file')} was guessed. {' '.join(guesses[:3])}")
     if all(has_citations(row["text"]) for row in rows):  # a database exports so many records to a file
-        return pa.concat_tables(
-            [read_citations(row["text"], options) for row in rows], promote_options="default"
-        )
+        exports = [read_citations(row["text"], options) for row in rows]
+        return pa.concat_tables(exports, promote_options="default")
     return columns_of(rows).drop_columns([] if any(row["folder"] for row in rows) else ["folder"])
 
 

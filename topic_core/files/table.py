@@ -12,7 +12,7 @@ import pyarrow as pa
 from topic_core import limits
 from topic_core.errors import InputError, warn
 from topic_core.files.cells import STRING, TEXT_NAME, key, words
-from topic_core.files.content import check_limit
+from topic_core.files.content import check_limit, check_shape
 from topic_core.messages import listed, shown
 
 SAMPLE_ROWS = 2000
@@ -91,8 +91,7 @@ class Table:
 
 def table_of(columns: pa.Table, options: Options) -> Table:
     """The last step of every reader: name the columns, find the texts and check them."""
-    check_limit(columns.num_rows, limits.MAX_TEXTS, "rows")
-    check_limit(columns.num_columns, limits.MAX_COLUMNS, "columns")
+    check_shape(columns.num_rows, columns.num_columns)
     names = _unique_names(columns.column_names, options)
     frame = pa.table(columns.columns, names=names).to_pandas(types_mapper=pandas_type)
     if frame.empty:
@@ -107,9 +106,7 @@ def table_of(columns: pa.Table, options: Options) -> Table:
         raise InputError(f"The column {name!r} holds binary data, not text. Pass --text-column.") from None
     check_limit(lengths.max(), limits.MAX_TEXT_CHARS, "characters", f"Text {lengths.argmax() + 1}")
     if not lengths.any():
-        raise InputError(
-            f"Column {name!r} is empty. Pass --text-column; the columns are {_described(frame)}."
-        )
+        raise InputError(f"Column {name!r} is empty. Pass --text-column, one of {_described(frame)}.")
     return table
 
 

@@ -5,9 +5,8 @@ from tokenize import TokenError
 
 import numpy as np
 
-from topic_core import limits
 from topic_core.errors import InputError
-from topic_core.files.content import check_limit, reading
+from topic_core.files.content import check_shape, reading
 
 
 def read_vectors(path: str | Path) -> np.ndarray:
@@ -34,5 +33,5 @@ def read_vectors(path: str | Path) -> np.ndarray:
         raise InputError(f"{path} holds values of type {vectors.dtype}, not real numbers.")
     if vectors.ndim != 2 or not vectors.size:
         raise InputError(f"{path} has shape {vectors.shape}, not one row of numbers for each text.")
-    check_limit(len(vectors), limits.MAX_TEXTS, "rows")
+    check_shape(len(vectors))
     return vectors

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from topic_core.errors import InputError, warn
 from topic_core.files.cells import key
-from topic_core.files.content import decode, read_bytes
+from topic_core.files.content import decode, read_bytes, reading
 from topic_core.files.sources import read_table
-from topic_core.messages import reason
 
 _SEPARATOR = re.compile(r"[,;\t，、]")
 _WORD_COLUMNS = {"words", "representation"}  # ours and BERTopic's
@@ -16,10 +15,7 @@ _NO_WORDS = re.compile(r"[\s,;]*|(#+|//)(\s.*)?|```\w*|sep=.")  # blanks, commen
 
 
 def filled_lines(path: Path) -> list[str]:
-    def note(sentence: str) -> None:
-        warn(sentence.replace("pass --encoding", "save it as UTF-8"))
-
-    text = decode(read_bytes(path.expanduser()), str(path), None, note)
+    text = decode(read_bytes(path.expanduser()), path, None, warn, advice="save it as UTF-8")
     return [line for line in text.splitlines() if not _NO_WORDS.fullmatch(line.strip())]
 
 
@@ -48,15 +44,19 @@ def read_word_lists(path: Path) -> list[list[str]]:
     if not (lines := filled_lines(path)):
         raise InputError(f"{path} is empty.")
     if path.suffix.lower() == ".json" or re.match(r"\s*(\[\s*\[|\{)", "".join(lines[:2])):
-        return _from_json("\n".join(lines), path)
+        with reading(path, ValueError, RecursionError, problem="is not valid JSON"):
+            content = json.loads("\n".join(lines))
+        topics = list(content.values()) if isinstance(content, dict) else content
+        is_lists = isinstance(topics, list) and all(isinstance(topic, list) for topic in topics)
+        if topics and is_lists and all(isinstance(word, str) for topic in topics for word in topic):
+            return topics
+        raise InputError(f'{path} must hold a list of words for each topic, such as [["card", "refund"]].')
     for header in ({key(cell.strip('"')) for cell in _SEPARATOR.split(line)} for line in lines[:5]):
         if "topic" in header and (named := sorted(header & _WORD_COLUMNS)):
             table = read_table(path, text_column=named[-1], header=True)
             return [_words(cell) for cell in table.texts if cell]
     if all(re.match(r"(?i)\s*(topic[ _]?#?)?-?\d+\b", line) for line in lines[-2:]):
-        raise InputError(
-            f"The lines of {path} start with numbers. List only words, or use columns topic and words."
-        )
+        raise InputError(f"{path}: lines start with numbers. List only words, or use columns topic, words.")
     return [_words(line) for line in lines]
 
 
@@ -64,15 +64,3 @@ def _words(listed: str) -> list[str]:
     """Spaces separate the words only if nothing else does, since a word may be a phrase."""
     parts = _SEPARATOR.split(listed) if _SEPARATOR.search(listed) else listed.split()
     return [word for part in parts if (word := part.strip(" \xa0'\"[]"))]
-
-
-def _from_json(text: str, path: Path) -> list[list[str]]:
-    try:
-        content = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid JSON: {reason(error)}.") from None
-    topics = list(content.values()) if isinstance(content, dict) else content
-    is_lists = isinstance(topics, list) and all(isinstance(topic, list) for topic in topics)
-    if not (topics and is_lists and all(isinstance(word, str) for topic in topics for word in topic)):
-        raise InputError(f'{path} must hold a list of words for each topic, such as [["card", "refund"]].')
-    return topics

@@ -6,19 +6,17 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import islice
 from typing import Any
 
 import pyarrow as pa
 
 from topic_core.errors import InputError
-from topic_core.files.cells import filled, key
+from topic_core.files.cells import key
 from topic_core.files.content import check_limit, check_unpacked, reading
-from topic_core.files.rows import HEAD_ROWS, read_grid
+from topic_core.files.rows import read_grid
 from topic_core.files.table import Options
 from topic_core.messages import counted, listed
 
-NOTES_ROWS = 10  # a sheet with more rows than this may be data
 # openpyxl reports such a cell as blank. A formula whose saved result is empty text has t="str".
 UNSAVED_FORMULA = re.compile(rb'<c (?![^>]*t="str")[^>]*><f\b[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
@@ -29,24 +27,22 @@ def read_workbook(data: bytes, options: Options) -> pa.Table:
 
     # openpyxl passes on whatever its zip and XML readers raise, and warns of styles, which are not read.
     with reading("The workbook", Exception), warnings.catch_warnings(action="ignore"):
-        _check_archive(zipfile.ZipFile(io.BytesIO(data)), len(data), options)
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        if not any(name.startswith("xl/workbook") for name in archive.namelist()):
+            raise InputError("The file is a zip archive but no workbook. Unpack it, or save it as .xlsx.")
+        check_unpacked(sum(member.file_size for member in archive.infolist()), len(data))
+        parts = (name for name in archive.namelist() if name.startswith("xl/worksheets/"))
+        unsaved = sum(len(UNSAVED_FORMULA.findall(archive.read(name))) for name in parts)
         sheets = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
         rows = list(_rows(_chosen_sheet(sheets, options)))
+    if unsaved:
+        advice = "If they are texts that start with =, export the table as CSV"
+        options.note(f"Read {counted(unsaved, 'formula')} with no saved result as empty. {advice}.")
     while rows and not rows[-1]:
         rows.pop()
     width = max(map(len, rows), default=0)
     check_unpacked(8 * width * len(rows), len(data))
     return read_grid((row + [""] * (width - len(row)) for row in rows), options)
-
-
-def _check_archive(archive: zipfile.ZipFile, size: int, options: Options) -> None:
-    if not any(name.startswith("xl/workbook") for name in archive.namelist()):
-        raise InputError("The file is a zip archive but no .xlsx workbook. Unpack it, or save it as .xlsx.")
-    check_unpacked(sum(member.file_size for member in archive.infolist()), size)
-    sheets = (name for name in archive.namelist() if name.startswith("xl/worksheets/"))
-    if unsaved := sum(len(UNSAVED_FORMULA.findall(archive.read(name))) for name in sheets):
-        advice = "If they are texts that start with =, export the table as CSV"
-        options.note(f"Read {counted(unsaved, 'formula')} with no saved result as empty. {advice}.")
 
 
 def _chosen_sheet(sheets: list[Any], options: Options) -> Any:
@@ -57,16 +53,9 @@ def _chosen_sheet(sheets: list[Any], options: Options) -> Any:
             raise InputError(f"There is no sheet {options.sheet!r} among {listed(s.title for s in sheets)}.")
         return named[key(str(options.sheet))]
     visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
-    cells = {sheet: [len(filled(row)) for row in islice(_rows(sheet), HEAD_ROWS) if row] for sheet in visible}
-    largest = max(visible, key=lambda sheet: sum(cells[sheet]))
-    others = [sheet for sheet in visible if sheet is not largest and cells[sheet]]
-    if any(len(cells[s]) > NOTES_ROWS or 3 * sum(cells[s]) > sum(cells[largest]) for s in others):
-        raise InputError(
-            f"Several sheets hold data: {listed(s.title for s in visible if cells[s])}. Pass --sheet."
-        )
-    if others:
-        options.note(f"Read the sheet {largest.title!r}, not {listed(s.title for s in others)}; see --sheet.")
-    return largest
+    if len(used := [sheet for sheet in visible if any(_rows(sheet))] or visible[:1]) > 1:
+        raise InputError(f"Several sheets hold data: {listed(sheet.title for sheet in used)}. Pass --sheet.")
+    return used[0]
 
 
 def _rows(sheet: Any) -> Iterator[list[str]]:

@@ -7,7 +7,7 @@ from typing import TextIO
 import pandas as pd
 
 from topic_core.errors import printable
-from topic_core.files.cells import STRING
+from topic_core.files.cells import STRING, strings
 
 FORMULA = r"[=+\-@\t\r\n＝＋－＠]"
 # Opened with another separator, a row's quotes are not seen, and a cell starts after each of these.
@@ -60,9 +60,7 @@ def _as_text(column: pd.Series, is_lone: bool) -> pd.Series:
         return column
     if column.dtype != STRING:
         cells = zip(column.tolist(), column.isna(), strict=True)
-        # "replace" is for half an emoji, which a Python string can hold and UTF-8 cannot.
-        written = ["" if gap else str(cell).encode(errors="replace").decode() for cell, gap in cells]
-        column = pd.Series(written, dtype=STRING)
+        column = pd.Series(strings(["" if gap else str(cell) for cell, gap in cells]), dtype=STRING)
     column = column.fillna("")
     if not is_lone:
         column = column.str.replace(INNER_FORMULA, r"\1'\2", regex=True)

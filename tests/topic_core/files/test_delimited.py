@@ -115,11 +115,33 @@ def test_a_guessed_encoding_is_right_and_reported(read, encoding, text):
     assert encoding in table.notes[0]
 
 
-def test_a_file_of_two_encodings_is_reported_and_its_flaw_can_be_found(read):
+def test_a_file_of_two_encodings_is_refused_and_its_flaw_can_be_found(read):
     content = "crème brûlée\n".encode() + "café\n".encode("cp1252")
-    assert "is not UTF-8" in read(content, "data.txt").notes[0]
+    with pytest.raises(InputError, match=r"too weak.*--encoding"):
+        read(content, "data.txt")
     with pytest.raises(InputError, match="not valid utf-8 at line 2"):
         read(content, "data.txt", encoding="utf-8")
+
+
+@pytest.mark.parametrize("repeats", [1, 500])
+@pytest.mark.parametrize("text", ["A naïve reply", "It hasn’t come", "It cost €40", "Hôtel Ibis", "½ price"])
+def test_one_western_sign_in_a_file_from_excel(read, text, repeats):
+    texts = [*PROSE * repeats, text]
+    table = read(pd.DataFrame({"text": texts}).to_csv(sep=";", lineterminator="\r\n").encode("cp1252"))
+    assert table.texts.tolist() == texts
+    assert all(part in table.notes[0] for part in ["a guess", "--encoding", text[-6:]])
+
+
+def test_a_weak_guess_of_another_encoding_asks_for_the_flag(read):
+    content = "id,date,text\r\n0,2024-01-03,Hôtel Ibis\r\n".encode("cp1252")
+    with pytest.raises(InputError, match=r"too weak.*--encoding"):
+        read(content)
+    assert read(content, encoding="cp1252").texts.tolist() == ["Hôtel Ibis"]
+
+
+def test_mac_roman_is_among_the_guesses(read):
+    texts = ["Le colis est arrivé très en retard", "Je suis très déçu de la qualité du produit"]
+    assert read("\r".join(texts).encode("mac-roman"), "a.txt").texts.tolist() == texts
 
 
 def test_the_only_accent_may_come_late(read):
@@ -232,6 +254,21 @@ def test_the_header_flag_is_obeyed(read, top, header, n_rows):
     content = "\n".join([top, *(f"{number},{text},a" for number, text in enumerate(PROSE))])
     texts = read(content, header=header, text_column="2").texts.tolist()
     assert (len(texts), texts[-3:]) == (n_rows, PROSE)
+
+
+@pytest.mark.parametrize("top", ["Report,,\nNr,Remarks,Kind", "Report\n\nNr,Remarks,Kind"])
+def test_the_header_flag_does_not_make_a_title_the_header(read, top):
+    content = "\n".join([top, *(f"{number},{text},a" for number, text in enumerate(PROSE))])
+    assert read(content, header=True).texts.tolist() == PROSE
+    assert read("Report\n\ntext\n" + LINES, header=True).texts.tolist() == PROSE
+
+
+def test_a_title_above_a_table_without_a_header(read):
+    rows = "".join(f"{number},{text},a\n" for number, text in enumerate(PROSE))
+    assert read("Report\n\n" + rows, header=False).texts.tolist() == PROSE
+    kept = read("Report,,\n" + rows, header=False)
+    assert kept.texts.tolist() == ["", *PROSE]
+    assert "titles stay rows: 'Report'" in kept.notes[0]
 
 
 def test_a_flag_outweighs_what_the_file_looks_like(read):

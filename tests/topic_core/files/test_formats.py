@@ -109,16 +109,17 @@ def test_json_records_may_be_nested_and_uneven(read):
 def test_a_sheet_may_have_a_title_an_offset_and_true_dates(read, clean):
     dates = pd.to_datetime(clean["date"])
     rows = [[None, *row] for row in rows_of(clean.assign(id=range(101, 107), date=dates))]
-    table = read(workbook(Notes=[["From the CRM"]], Data=[["Complaints"], [], *rows]), "a.xlsx")
+    table = read(workbook(Empty=[], Data=[["Complaints"], [], *rows]), "a.xlsx")
     assert table.frame.to_dict("list") == clean.to_dict("list")
     assert parse_dates(table.column("date")).tolist() == dates.tolist()
-    assert "'Data', not 'Notes'" in table.notes[0]
 
 
 def test_several_sheets_of_data_need_a_choice(read, clean):
     content = workbook(May=rows_of(clean[:3]), June=rows_of(clean[3:]))
     with pytest.raises(InputError, match=r"'May', 'June'.*--sheet"):
         read(content, "a.xlsx")
+    with pytest.raises(InputError, match=r"'Notes', 'Data'.*--sheet"):
+        read(workbook(Notes=[["From the CRM"]], Data=rows_of(clean)), "a.xlsx")
     with pytest.raises(InputError, match="no sheet 'July'"):
         read(content, "a.xlsx", sheet="July")
     for sheet in ["june", "2", 2]:
@@ -150,7 +151,7 @@ def test_a_file_cut_short_is_refused(read, clean, name):
 @pytest.mark.parametrize(
     ("content", "name", "cause"),
     [
-        ('{"text": "a"}\n{"text": "b",}\n', "a.jsonl", "not valid JSON at line 2"),
+        ('{"text": "a"}\n{"text": "b",}\n', "a.jsonl", "not valid JSON.* line 2"),
         ('{"old": [{"text": "a"}], "new": [{"text": "b"}]}', "a.json", "several lists"),
         ("id,text\n1,a b\n", "a.xlsx", "plain text, not .xlsx"),
     ],
