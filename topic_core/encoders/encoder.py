@@ -12,9 +12,9 @@ from jax.sharding import Mesh
 
 from topic_core.array_files import filled_table
 from topic_core.encoders import fitted
-from topic_core.encoders.pinning import Pin, find, find_again
+from topic_core.encoders.pinning import Pin, expected_files, find, find_again
 from topic_core.encoders.precision import PRECISIONS, uses_bfloat16
-from topic_core.encoders.pretrained import Pretrained, load_pretrained
+from topic_core.encoders.pretrained import Pretrained, load_if_intact, load_pretrained
 from topic_core.errors import InputError, check_choice, warn
 from topic_core.forking import check_not_forked
 from topic_core.kernels.mesh import device_mesh
@@ -73,8 +73,11 @@ class Encoder:
         """A pretrained encoder's tokeniser and network."""
         check_not_forked()
         name, width = self.source, self.format_1_width
+        bfloat16 = uses_bfloat16(self.precision, mesh)
+        if self.pin and (loaded := load_if_intact(expected_files(name, self.pin), mesh, bfloat16, width)):
+            return loaded
         files = find(name, format_1_width=width) if self.pin is None else find_again(name, self.pin, width)
-        pretrained = load_pretrained(files, mesh, uses_bfloat16(self.precision, mesh), width)
+        pretrained = load_pretrained(files, mesh, bfloat16, width)
         self.pin = self.pin or files.pin
         return pretrained
 

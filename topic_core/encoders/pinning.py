@@ -105,12 +105,18 @@ def _locate(name: str, revision: str | None, download: bool, format_1_width: int
     return _files(name, folder, folder.name)
 
 
-def _pinned_snapshot(name: str, revision: str) -> Files:
-    """Where the Hub's client keeps a commit. Importing it to ask takes longer than encoding a text."""
+def expected_files(name: str, pin: Pin) -> Files:
+    """Where the pinned files should be, unchecked. Importing the Hub's client to ask takes half a second."""
     from huggingface_hub.constants import HF_HUB_CACHE
 
+    if pin.revision is None or Path(name).is_absolute():
+        return Files(name, Path(name), pin)
     model = Path(HF_HUB_CACHE, "models--" + _repository(name).replace("/", "--"))
-    return _files(name, model / "snapshots" / revision, revision)
+    return Files(name, model / "snapshots" / pin.revision, pin)
+
+
+def is_intact(files: Files) -> bool:
+    return _files(files.name, files.folder, files.pin.revision) == files
 
 
 def find(name: str, download: bool = True, format_1_width: int | None = None) -> Files:
@@ -125,8 +131,6 @@ def find(name: str, download: bool = True, format_1_width: int | None = None) ->
 
 def find_again(name: str, pin: Pin, format_1_width: int | None = None) -> Files:
     """The files that `pin` was taken from. If its revision is gone, today's may have the same files."""
-    if pin.revision and (files := _pinned_snapshot(name, pin.revision)).pin == pin:
-        return files
     causes = []
     for revision in dict.fromkeys([pin.revision, None]):
         try:

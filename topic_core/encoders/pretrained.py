@@ -2,6 +2,8 @@
 
 import hashlib
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
@@ -13,7 +15,7 @@ from scipy import sparse
 from topic_core.cache import recall, remember
 from topic_core.encoders.checkpoint import Network, explained, open_checkpoint
 from topic_core.encoders.packing import SEGMENTS, pack
-from topic_core.encoders.pinning import Files
+from topic_core.encoders.pinning import Files, is_intact
 from topic_core.encoders.precision import on_every_host
 from topic_core.encoders.weights import read_token_vectors, read_weights
 from topic_core.errors import InputError, warn
@@ -151,3 +153,19 @@ class Pretrained:
 
 
 load_pretrained = lru_cache(maxsize=2)(Pretrained)
+
+
+def load_if_intact(
+    files: Files, mesh: Mesh | None, bfloat16: bool, format_1_width: int | None
+) -> Pretrained | None:
+    """Load the files while their hash is checked, since the two take about as long."""
+    loaded, intact = None, False
+    try:
+        with ThreadPoolExecutor(1) as pool, suppress(InputError):
+            checking = pool.submit(is_intact, files)
+            loaded = load_pretrained(files, mesh, bfloat16, format_1_width)
+            intact = checking.result()
+    finally:
+        if loaded is not None and not intact:
+            load_pretrained.cache_clear()  # it may hold other files' weights under this pin
+    return loaded if intact else None

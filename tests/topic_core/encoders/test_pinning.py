@@ -14,6 +14,7 @@ from tests.complaints import complaints
 from tests.tiny_bert import WIDTH, add_dense, edit, write_checkpoint
 from topic_core import InputError, TopicWarning, embed
 from topic_core.encoders.encoder import Encoder, restored_encoder, saved_encoder
+from topic_core.encoders.pretrained import load_pretrained
 from topic_core.text.texts import as_texts
 
 TEXTS = complaints().text[:20].tolist()
@@ -150,6 +151,19 @@ def test_the_pin_covers_every_file_that_is_read(tmp_path):
         with pytest.raises(InputError, match="have changed"):
             encode(restored(content, None))
         file.write_bytes(whole)
+
+
+def test_weights_that_were_changed_are_not_kept_once_the_files_are_restored(tmp_path):
+    folder = write_checkpoint(tmp_path / "bert")
+    vectors, content = fitted(folder)
+    file, other = folder / "model.safetensors", write_checkpoint(tmp_path / "other", seed=1)
+    original = file.read_bytes()
+    shutil.copy(other / file.name, file)
+    load_pretrained.cache_clear()
+    with pytest.raises(InputError, match="have changed"):
+        encode(restored(content, None))
+    file.write_bytes(original)
+    assert np.array_equal(encode(restored(content, None)), vectors)
 
 
 def test_a_pinned_commit_on_disk_is_found_without_the_hubs_client(hub, monkeypatch):
