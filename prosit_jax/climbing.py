@@ -10,7 +10,7 @@ from jax.sharding import Mesh
 
 from prosit_jax.kernels.ladder import Capacity, Ladder, State, advance, climb
 from topic_core.errors import InputError
-from topic_core.kernels.blocks import bucket, padded
+from topic_core.kernels.blocks import bucket, coarse_bucket, padded
 from topic_core.kernels.compiling import quick_jit
 from topic_core.kernels.mesh import device_memory, fetch, place
 from topic_core.kernels.neighbours import NONE, Shortlist, Tile
@@ -60,7 +60,7 @@ def climb_all(
     first: int = 1,
 ) -> dict[float, list[Rung]]:
     """The rungs for each α. Cells that overflow climb again together, to share the first search."""
-    size = bucket(len(points))
+    size = coarse_bucket(len(points))
     placed, mask = place((padded(points, size), np.arange(size) < len(points)), mesh)
     climb_grid = quick_jit(_climb_grid, ("capacity", "mesh"), mesh, size * points.shape[1])
     done: dict[float, list[Rung]] = {}

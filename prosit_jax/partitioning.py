@@ -107,7 +107,8 @@ class Partitioner:
 
     def _fit(self, request: Request, n_asked: int, most: int) -> Result:
         """`most` is the largest number of topics that can result."""
-        max_topics = power_of_two(most) if most <= 64 else bucket(most, 32)
+        is_small = len(self._data.points) <= 4096  # so that sharing a program saves more than padding costs
+        max_topics = power_of_two(most, 64 if is_small else 16) if most <= 64 else bucket(most, 32)
         given: dict[str, Any] = {"features": self.features(request), "min_topics": np.int32(request.least)}
         if self.steering is not None:
             given["seeds"] = padded(self.steering.seeds, max_topics)

@@ -12,7 +12,7 @@ from sklearn.preprocessing import normalize
 from prosit_jax.kernels.fitting import Data
 from prosit_jax.words import as_presence
 from topic_core.errors import InputError, check_choice
-from topic_core.kernels.blocks import bucket, padded
+from topic_core.kernels.blocks import bucket, coarse_bucket, padded
 from topic_core.kernels.mesh import device_mesh
 from topic_core.kernels.neighbours import Neighbours, tile_for
 from topic_core.model.documents import SEARCHES, Documents, Preprocessing, index_points
@@ -75,7 +75,7 @@ class Points:
     def of(cls, documents: Documents) -> "Points":
         found, overlaps, held = search_points(documents)
         order, n_rows = _fair_order(documents, held), len(documents.texts)
-        rank, size = np.argsort(order).astype(np.int32), bucket(len(order))
+        rank, size = np.argsort(order).astype(np.int32), coarse_bucket(len(order))
         shared = held[order][:, np.flatnonzero(held.sum(0) > 1)]  # a word of one point says nothing about it
 
         def in_order(values: Any) -> np.ndarray:
@@ -88,11 +88,11 @@ class Points:
             n_points=np.int32(len(order)),
             neighbours=Neighbours(in_order(rank[found.ids]), in_order(found.chords)),  # type: ignore[arg-type]
             overlaps=in_order(overlaps),
-            presence=as_presence(shared, size),
-            point_of_row=padded(documents.of_rows(rank), bucket(n_rows), -1),
+            presence=as_presence(shared, size, min(16 * size, 65_536)),
+            point_of_row=padded(documents.of_rows(rank), coarse_bucket(n_rows), -1),
             row_of_point=in_order(documents.rows.astype(np.int32)),
             n_rows=n_rows,
-            n_words=bucket(shared.shape[1]),
+            n_words=bucket(shared.shape[1], min(size, 8192)),
             tile=documents.index.tile,
         )
         return cls(documents, data)

@@ -17,10 +17,10 @@ _MOST_ENTRIES = 1 << 25  # topics × words × values of β in one call
 _presences: WeakKeyDictionary[Documents, Presence] = WeakKeyDictionary()
 
 
-def as_presence(held: sparse.csr_array, n_rows: int) -> Presence:
+def as_presence(held: sparse.csr_array, n_rows: int, least: int = 512) -> Presence:
     """A padded `Presence`, sorted by document, for arrays of `n_rows` rows."""
     size, documents = (
-        bucket(held.nnz),
+        bucket(held.nnz, least),
         np.repeat(np.arange(held.shape[0], dtype=np.int32), np.diff(held.indptr)),
     )
     return jax.device_put(

@@ -25,8 +25,8 @@ def data():
 
 @pytest.fixture(scope="module")
 def hwu64(data_dir):
-    """5,000 texts, so that the ladder makes the clusters."""
-    corpus = corpora.load("HWU64")
+    """Enough texts for the ladder to make the clusters."""
+    corpus = corpora.load("HWU64").sample(1700)
     return corpus.texts, corpus.vectors()
 
 

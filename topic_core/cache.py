@@ -4,9 +4,11 @@ import hashlib
 import io
 import os
 from pathlib import Path
+from typing import Any
 
 import jax
 import numpy as np
+from jax.experimental.compilation_cache import compilation_cache
 
 from topic_core.drafts import replacing
 from topic_core.errors import warn
@@ -53,9 +55,14 @@ def remember(path: Path, array: np.ndarray) -> None:
         warn(f"Vectors are not being cached in {path.parent}: {error.strerror}.")
 
 
-def keep_compiled_code() -> None:
-    """Compiling is most of a small run. A cache that the user has configured is left as it is."""
-    if jax.config.jax_compilation_cache_dir is not None:  # type: ignore[attr-defined]
+def keep_compiled_code(wanted: bool = True) -> None:
+    """Compiling is most of a small run. A cache that the user has configured or turned off stays so."""
+    config: Any = jax.config
+    if config.jax_compilation_cache_dir is not None or not config.jax_enable_compilation_cache:
+        return
+    # With jax 0.12 on CPUs, hosts hang in their first collective once process 0 has filled the cache.
+    if not wanted or jax.distributed.is_initialized():
+        jax.config.update("jax_enable_compilation_cache", False)
         return
     folder = cache_folder() / "compiled"
     try:
@@ -64,5 +71,7 @@ def keep_compiled_code() -> None:
         warn(f"Compiled code is not being cached in {folder}: {error.strerror}.")
         return
     jax.config.update("jax_compilation_cache_dir", str(folder))
-    if "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS" not in os.environ:
-        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)  # most kernels take under its 1 s
+    is_default = config.jax_persistent_cache_min_compile_time_secs == 1
+    if is_default and "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS" not in os.environ:
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)  # most kernels take under 1 s
+    compilation_cache.reset_cache()  # JAX looks for a cache only once, and may already have

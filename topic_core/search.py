@@ -11,7 +11,8 @@ import numpy as np
 from jax.sharding import Mesh
 
 from topic_core.forking import check_not_forked
-from topic_core.kernels.blocks import bucket, ceil_div, padded
+from topic_core.kernels.blocks import ceil_div, coarse_bucket, padded
+from topic_core.kernels.compiling import quick_jit
 from topic_core.kernels.inverted_lists import InvertedLists, build_lists, nearest_in_lists
 from topic_core.kernels.mesh import (
     SPLIT,
@@ -85,7 +86,7 @@ class Index:
 
     @cached_property
     def _placed(self) -> tuple[Any, Any]:
-        size, lists = bucket(len(self.points), 128 if len(self.points) <= 128 else 512), self.lists
+        size, lists = 128 if len(self.points) <= 128 else coarse_bucket(len(self.points)), self.lists
         if lists is not None:
             lists = lists._replace(
                 list_of_key=padded(np.asarray(lists.list_of_key), size, len(lists.centres))
@@ -98,22 +99,24 @@ class Index:
         keys, lists = self._placed
         n_threads, n_devices = self._threads(len(directions)), device_count(self.mesh)
         n_chunks = n_threads * max(ceil_div(len(directions), _CHUNK), 1)
-        size = n_devices * ceil_div(bucket(ceil_div(len(directions), n_chunks)), n_devices)
+        each = ceil_div(len(directions), n_chunks)
+        size = n_devices * ceil_div(coarse_bucket(each), n_devices)
 
         def search(start: int) -> Neighbours:
-            queries = place(padded(directions[start : start + size], size), self.mesh, SPLIT)
+            queries = place(padded(directions[start : start + each], size), self.mesh, SPLIT)
             if lists is None:
-                return fetch(nearest(queries, keys, k, len(self.points), tile=self.tile, mesh=self.mesh))
+                run = quick_jit(nearest, ("k", "tile", "mesh"), self.mesh, queries.size)
+                return fetch(run(queries, keys, k, len(self.points), tile=self.tile, mesh=self.mesh))
             tile = Tile(256, 128) if on_cpu(self.mesh) else Tile(self.tile.queries, 512)
             return fetch(nearest_in_lists(queries, keys, lists, k, PROBES, tile=tile, mesh=self.mesh))
 
-        starts, parts = range(0, max(len(directions), 1), size), []
+        starts, parts = range(0, max(len(directions), 1), max(each, 1)), []
         with bar(title, len(directions)) as advance, ThreadPoolExecutor(n_threads) as pool:
             for start, found in zip(
                 starts, (pool.map if n_threads > 1 else map)(search, starts), strict=True
             ):
-                parts.append(found)
-                advance(min(size, len(directions) - start))
+                parts.append(jax.tree.map(lambda part: part[:each], found))
+                advance(min(each, len(directions) - start))
         return jax.tree.map(lambda *chunks: np.concatenate(chunks)[: len(directions)], *parts)
 
     def neighbours(self, directions: np.ndarray, title: str | None = None) -> Neighbours:

@@ -1,6 +1,6 @@
-"""Both default methods beside BERTopic and k-means, on the same all-MiniLM-L6-v2 vectors.
+"""Both default methods beside BERTopic, EVoC and k-means, on the same all-MiniLM-L6-v2 vectors.
 
-The defaults were developed on the first five corpora. No fit sees the labels, only their number.
+The defaults were developed on the five labelled corpora and HWU64. No fit sees the labels, only their number.
 """
 
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.cluster import KMeans
+from sklearn.neighbors import KNeighborsClassifier
 
 from destm_jax import DESTM
 from experiments import corpora
@@ -16,19 +17,19 @@ from experiments.benchmarks.recording import command, record
 from prosit_jax import ProSiT
 from topic_core import metrics, tokenize
 
-UNSEEN = ("TagMyNews", "StackOverflowRaw", "Reddit")
+OTHERS = ("TagMyNews", "StackOverflowRaw", "Reddit")
 Result = tuple[str, np.ndarray, list[list[str]] | None]
 
 
 def load(name: str, quick: bool) -> tuple[corpora.Dataset, np.ndarray]:
-    """Reddit is cut to 20 of its forums, and the other unseen corpora to 10,000 texts."""
+    """Reddit is cut to 20 of its forums, and the `OTHERS` to 10,000 texts."""
     data = corpora.load(name).sample(200 if quick else None)
     rows, rng = np.arange(len(data.texts)), np.random.default_rng(0)
     if name == "Reddit":
         rows = np.flatnonzero(np.isin(data.labels, rng.choice(np.unique(data.labels), 20, replace=False)))
-    elif name in UNSEEN:
+    elif name in OTHERS:
         rows = rng.permutation(np.flatnonzero([bool(text) for text in data.texts]))[:10_000]
-    return data.take(rows), data.vectors()[rows]
+    return data.take(rows), data.take(rows).vectors()
 
 
 def ours(data: corpora.Dataset, vectors: np.ndarray) -> Iterator[Result]:
@@ -76,9 +77,19 @@ def bertopic(tokens: list[list[str]], vectors: np.ndarray, n_topics: int) -> Ite
     yield result("BERTopic, k-means", fit(hdbscan_model=KMeans(n_topics, n_init=3, random_state=0)))
 
 
+def evoc(vectors: np.ndarray, n_topics: int) -> Iterator[Result]:
+    """It gives no words. Its noise takes the topic of the nearest labelled text."""
+    from evoc import EVoC
+
+    for name, number in [("EVoC", n_topics), ("EVoC, no number", None)]:
+        labels = EVoC(approx_n_clusters=number, random_state=0).fit_predict(vectors)
+        placed = KNeighborsClassifier(1, metric="cosine").fit(vectors[labels >= 0], labels[labels >= 0])
+        yield name, placed.predict(vectors), None
+
+
 def main(quick: bool) -> None:
     rows = []
-    names = ["SearchSnippets"] if quick else [*corpora.LABELLED, *UNSEEN]
+    names = ["SearchSnippets"] if quick else [*corpora.LABELLED, "HWU64", *OTHERS]
     for name, (data, vectors) in [(name, load(name, quick)) for name in names]:  # fail early
         corpus = tokenize(data.documents)
         results = list(ours(data, vectors))
@@ -86,6 +97,8 @@ def main(quick: bool) -> None:
             print("BERTopic is not run: it is not installed.")
         else:
             results += bertopic(corpus, vectors, data.n_classes)
+        if find_spec("evoc"):
+            results += evoc(vectors, data.n_classes)
         for model, labels, topics in results:
             row = {"corpus": name, "classes": data.n_classes, "model": model, "n_topics": labels.max() + 1}
             row |= {"nmi": metrics.nmi(data.labels, labels), "outliers": (labels < 0).mean()}

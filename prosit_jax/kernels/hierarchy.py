@@ -52,6 +52,7 @@ def build(
     """
     size, capacity = len(vectors), min(6 * capacity_class(max_topics), len(vectors))
     sample = vectors[: 16 * capacity_class(max_topics)]
+    tile = tile._replace(keys=min(tile.keys, 1024))  # most rungs are small
     climbs = jnp.arange(len(sample)) < n_points
     ladder = climb(sample, alpha, min_topics, climbs, capacity=Capacity(capacity, max_group, tile=tile))
     suits = (ladder.sizes <= capacity) & (4 * ladder.sizes >= capacity) & (n_points > capacity) & uses_ladder

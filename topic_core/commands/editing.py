@@ -90,8 +90,7 @@ def _rewrite(
     target = out or (saved if home == saved.resolve() else home)
     if target is not None:
         folder.check_folder(target, overwrite, *inputs)
-    if not no_cache:
-        cache.keep_compiled_code()
+    cache.keep_compiled_code(not no_cache)
     # An edit in place holds the folder from reading to writing, so that it undoes no other edit.
     in_place = target is None or target.resolve() == home
     with progress.reporting(), locked(target or source) if in_place else nullcontext():

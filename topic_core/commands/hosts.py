@@ -114,8 +114,8 @@ def running(machine: Machine) -> Iterator[Host]:
     if jax.process_count() > 1:
         # With jax 0.12 on CPUs, hosts hang in their first collective once process 0 has filled the cache.
         jax.config.update("jax_enable_compilation_cache", False)
-    elif not machine.no_cache:
-        cache.keep_compiled_code()
+    else:
+        cache.keep_compiled_code(not machine.no_cache)
     vector_cache = None if machine.no_cache else cache.cache_folder() / "vectors"
     host = Host(jax.process_index() == 0, jax.process_count() == 1, vector_cache)
     if not host.alone:

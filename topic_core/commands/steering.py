@@ -57,8 +57,7 @@ def stability(
 ) -> None:
     if out is not None:
         folder.check_file(out, overwrite)
-    if not no_cache:
-        cache.keep_compiled_code()
+    cache.keep_compiled_code(not no_cache)
     with progress.reporting():
         model = program.estimator().load(model_folder(saved))
         scores = model.stability(refits).to_numpy().round(3)

@@ -24,6 +24,11 @@ def bucket(count: int, least: int = 512) -> int:
     return step * ceil_div(max(int(count), 1), step)
 
 
+def coarse_bucket(count: int) -> int:
+    """For a program that takes far longer to compile than to run on a few thousand rows of padding."""
+    return 512 if count <= 512 else bucket(count, 4096)
+
+
 def map_rows(
     function: Callable[[Array], Any], n_rows: Any, capacity: int, block: int = BLOCK, mesh: Mesh | None = None
 ) -> Any:

@@ -5,7 +5,7 @@ up a shortlist. Whatever is close is decided by the chord ‖u − v‖, which h
 within `TIE` of each other go to the lower index.
 """
 
-from functools import partial
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import jax
@@ -22,12 +22,13 @@ MARGIN = 1e-5  # how far a product's cosine is distrusted
 SPARE = 7  # places on a shortlist beyond the neighbours asked for
 NONE = -4.0  # the cosine of an unfilled place
 _FAR = 4.0  # and its chord
-_STRIDE = 8
+_STRIDE = 16
+_DECIDED = 16  # rows at once, so that the vectors of their keys stay in a CPU's cache
 
 
 class Tile(NamedTuple):
     queries: int = 512
-    keys: int = 2048
+    keys: int = 4096
 
 
 class Shortlist(NamedTuple):
@@ -83,16 +84,35 @@ def empty_shortlist(n_queries: int, places: int) -> Shortlist:
     )
 
 
+def _tile(queries: Array, keys: Array, start: Any, width: int, order: Array | None) -> tuple[Array, Array]:
+    """Where a tile begins, which is before `start` at the end of the keys, and its cosines."""
+    first = jnp.minimum(start, len(keys) - width).astype(jnp.int32)
+    chosen = (
+        lax.dynamic_slice_in_dim(keys, first, width)
+        if order is None
+        else keys[order[first + jnp.arange(width)]]
+    )
+    return first, cosines(queries, chosen)
+
+
 def tile_cosines(
     queries: Array, keys: Array, start: Any, stop: Any, width: int, order: Array | None = None
 ) -> tuple[Array, Array]:
     """Where a tile begins, and its cosines, with `NONE` outside [start, stop). `order` permutes the keys."""
-    first = jnp.minimum(start, len(keys) - width).astype(jnp.int32)
+    first, found = _tile(queries, keys, start, width, order)
     ids = first + jnp.arange(width)
-    found = cosines(
-        queries, lax.dynamic_slice_in_dim(keys, first, width) if order is None else keys[order[ids]]
-    )
     return first, jnp.where((ids >= start) & (ids < stop), found, NONE)
+
+
+def _leading(values: Array, stride: int, places: int) -> Array:
+    """Columns that include each row's best: those of the strides with the best maxima.
+
+    `top_k` is slow and `max` is not, so this thins a row out first.
+    """
+    strides = values.reshape(len(values), stride, -1)
+    leading = lax.top_k(reduce(jnp.maximum, jnp.unstack(strides, axis=1)), places)[1]
+    offsets = strides.shape[2] * jnp.arange(stride, dtype=jnp.int32)
+    return (leading[:, None] + offsets[:, None]).reshape(len(values), -1)
 
 
 def improve(
@@ -106,21 +126,25 @@ def improve(
 ) -> Shortlist:
     """Update a block's shortlists with `keys[start:stop]`, a tile at a time."""
     width, places = min(width, len(keys)), best.ids.shape[1]
+    pick = partial(jnp.take_along_axis, axis=1, mode="promise_in_bounds")
 
     def visit(number: Array, best: Shortlist) -> Shortlist:
-        first, found = tile_cosines(queries, keys, start + number * width, stop, width, order)
-        columns = jnp.broadcast_to(jnp.arange(width), found.shape)
-        if width % _STRIDE == 0 and width >= 4 * _STRIDE * places:
-            # top_k is slow and max is not. The best keys lie in the strides with the best maxima.
-            strides = found.reshape(len(found), _STRIDE, -1)
-            leading = lax.top_k(strides.max(1), places)[1]
-            columns = (leading[:, None] + strides.shape[2] * jnp.arange(_STRIDE)[:, None]).reshape(
-                len(found), -1
-            )
-            found = jnp.take_along_axis(found, columns, 1, mode="promise_in_bounds")
+        begin = start + number * width
+        first, products = _tile(queries, keys, begin, width, order)
+
+        def masked(found: Array, columns: Array) -> Array:
+            return jnp.where((first + columns >= begin) & (first + columns < stop), found, NONE)
+
+        columns = jnp.broadcast_to(jnp.arange(width, dtype=jnp.int32), products.shape)
+        found = masked(products, columns)
+        if width % _STRIDE == 0 and width >= 3 * _STRIDE * places:
+            columns = _leading(found, _STRIDE, places)
+            found = masked(pick(products, columns), columns)  # so that no masked copy of the tile is made
+            if places >= _STRIDE:
+                thinned = _leading(found, 4, places)
+                columns, found = pick(columns, thinned), pick(found, thinned)
         top, at = lax.top_k(jnp.hstack([best.cosines, found]), places)
-        ids = jnp.hstack([best.ids, first + columns.astype(jnp.int32)])
-        return Shortlist(jnp.take_along_axis(ids, at, 1), top)
+        return Shortlist(pick(jnp.hstack([best.ids, first + columns]), at), top)
 
     return lax.fori_loop(0, ceil_div(stop - start, width), visit, best)
 
@@ -174,26 +198,47 @@ def chords(queries: Array, keys: Array, ids: Array, wanted: Array) -> Array:
     return jnp.where(wanted, measured[jnp.cumsum(wanted.ravel()) - 1].reshape(ids.shape), _FAR)
 
 
-def _kth_largest(values: Array, k: int) -> Array:
-    return values.max(-1) if k == 1 else lax.top_k(values, k)[0].min(-1)
+def _ranks(*keys: Array) -> Array:
+    """Each entry's place in its short row, by the first key, then the next, then its position."""
+    earlier = jnp.tri(keys[0].shape[1], k=-1, dtype=bool)
+    for key in reversed(keys):
+        earlier = (key[:, None] < key[..., None]) | ((key[:, None] == key[..., None]) & earlier)
+    return earlier.sum(2, dtype=jnp.int32)
 
 
-def _level_ties(lengths: Array, k: int) -> Array:
+def _at_ranks(values: Array, ranks: Array, wanted: Array) -> Array:
+    return jnp.where(ranks[:, None] == wanted[:, None], values[:, None], 0).sum(2, dtype=values.dtype)
+
+
+def _level_ties(lengths: Array, kth: Array) -> Array:
     """Make the chords that tie with the k-th exactly equal to it."""
-    kth = -_kth_largest(-lengths, k)[..., None]
     return jnp.where(jnp.abs(lengths - kth) <= TIE, kth, lengths)
 
 
 def decide(queries: Array, keys: Array, listed: Shortlist, k: int) -> tuple[Neighbours, Array]:
-    """The k nearest on each shortlist, and the cosine under which no key could have been among them."""
-    floor = _kth_largest(listed.cosines, k) - MARGIN
-    lengths = chords(queries, keys, listed.ids, (listed.cosines >= floor[:, None]) & (listed.cosines > NONE))
-    if k == 1:  # the ladder's case, in which a sort would cost as much as a tenth of the whole climb
+    """The k nearest on each shortlist, and the cosine under which no key could have been among them.
+
+    Above k = 1 the shortlists must be by falling cosine.
+    """
+    floor = (listed.cosines.max(1) if k == 1 else listed.cosines[:, k - 1]) - MARGIN
+    wanted = (listed.cosines >= floor[:, None]) & (listed.cosines > NONE)
+    if k == 1:  # the ladder's case, in which few chords are wanted
+        lengths = chords(queries, keys, listed.ids, wanted)
         tied = lengths - lengths.min(1, keepdims=True) <= TIE
         ids = jnp.where(tied, listed.ids, len(keys)).min(1, keepdims=True)
         return Neighbours(ids, jnp.where(listed.ids == ids, lengths, _FAR).min(1, keepdims=True)), floor
-    _, ids, lengths = lax.sort((_level_ties(lengths, k), listed.ids, lengths), num_keys=2)
-    return Neighbours(ids[:, :k], lengths[:, :k]), floor
+
+    def of_rows(rows: Array) -> Neighbours:
+        """Counting the smaller entries is several times quicker than XLA's sort."""
+        ids = listed.ids[rows]
+        lengths = jnp.where(wanted[rows], _chord(queries[rows, None], keys[ids]), _FAR)
+        kth = _at_ranks(lengths, _ranks(lengths), jnp.array([k - 1]))
+        ranks = _ranks(_level_ties(lengths, kth), ids)
+        return Neighbours(*(_at_ranks(each, ranks, jnp.arange(k)) for each in (ids, lengths)))
+
+    n_rows = jnp.where(wanted[:, 0], jnp.arange(len(queries)) + 1, 0).max()
+    found = map_rows(of_rows, n_rows, len(queries), _DECIDED)
+    return found._replace(chords=jnp.where(wanted[:, :1], found.chords, _FAR)), floor
 
 
 def rescan(found: Neighbours, queries: Array, keys: Array, unsure: Array, allowed: Any) -> Neighbours:
@@ -205,7 +250,8 @@ def rescan(found: Neighbours, queries: Array, keys: Array, unsure: Array, allowe
         row = rows[number]
         lengths = jnp.where(allowed(row), _chord(queries[row], keys), _FAR)
         lengths = jnp.pad(lengths, (0, k), constant_values=_FAR)
-        ids = lax.top_k(-_level_ties(lengths, k), k)[1]  # of equal values, top_k takes the first
+        kth = -lax.top_k(-lengths, k)[0].min()
+        ids = lax.top_k(-_level_ties(lengths, kth), k)[1]  # of equal values, top_k takes the first
         return Neighbours(found.ids.at[row].set(ids % len(keys)), found.chords.at[row].set(lengths[ids]))
 
     return lax.fori_loop(0, n_rows, scan, found)

@@ -31,7 +31,7 @@ def skip_report(patch):
 def isolate(patch, folder):
     patch.chdir(folder)
     patch.setenv("TOPIC_CACHE_DIR", str(folder / "cache"))
-    patch.setattr(cache, "keep_compiled_code", lambda: None)  # it would outlast the test
+    patch.setattr(cache, "keep_compiled_code", lambda wanted=True: None)  # it would outlast the test
     complaints().to_csv("in.csv", index=False)
     np.save("x.npy", hashed(complaints().text))
 

@@ -123,3 +123,19 @@ def test_work_goes_on_when_nobody_reads_its_progress():
     with os.fdopen(writer, "w") as closed:
         result = python("-c", code, stdout=subprocess.PIPE, stderr=closed)
     assert (result.returncode, result.stdout) == (0, "done\n")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("enabled", ["true", "false"])
+def test_python_keeps_compiled_code_too_unless_that_is_turned_off(enabled, tmp_path):
+    """The user's own program has compiled first, when JAX had no cache."""
+    script = """
+import jax, numpy as np, prosit_jax
+jax.jit(lambda x: x + 1)(1)
+prosit_jax.ProSiT()._hardware()
+prosit_jax.merge_tree(np.eye(3), 3)
+"""
+    env = {name: value for name, value in os.environ.items() if not name.startswith("JAX_")}
+    env |= {"TOPIC_CACHE_DIR": str(tmp_path), "JAX_ENABLE_COMPILATION_CACHE": enabled}
+    subprocess.run([sys.executable, "-c", script], env=env, check=True)
+    assert any(tmp_path.glob("compiled/*merge_tree*")) == (enabled == "true")
