@@ -30,6 +30,18 @@ def test_a_saved_model_opens_whole(folder):
     assert model.reduce_topics(2).n_topics_ == 2
 
 
+@pytest.mark.parametrize("folder", sorted(SAVED.glob("*/steered/*")), ids=lambda path: f"{path.parts[-3]}-{path.name}")
+def test_a_model_that_was_steered_cut_corrected_and_updated_opens_whole(folder):
+    expected = json.loads((folder / "expected.json").read_text())
+    model = (DESTM if "destm" in folder.name else ProSiT).load(folder)
+    assert model.labels_.tolist() == expected["labels"] and model.topic_names_ == expected["names"]
+    assert model.subtopics_.tolist() == expected["subtopics"] and model.summary() == expected["summary"]
+    assert model.get_subtopic_info().Name.tolist() == expected["subtopic_names"]
+    assert model.get_passage_info().iloc[:, :4].to_numpy().tolist() == expected["passages"]
+    np.testing.assert_allclose(model.transform(expected["new_texts"]), expected["new_shares"], atol=1e-4)
+    assert model.update(["cold van. Late soup"]).labels_[:-1].tolist() == expected["labels"]
+
+
 @pytest.mark.parametrize("folder", sorted(SAVED.glob("*/checkpoint")), ids=lambda path: path.parent.name)
 def test_a_saved_checkpoint_resumes(folder, tmp_path, capsys):
     kept = shutil.copytree(folder, tmp_path / "kept")

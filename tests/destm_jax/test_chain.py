@@ -1,4 +1,5 @@
 from collections import Counter
+from functools import partial
 
 import chex
 import jax
@@ -12,6 +13,8 @@ from topic_core import InputError, metrics
 
 TINY, TINY_PRIORS = [[0, 0], [0, 1], [2]], Priors(0.0, 1.2, 0.6, 0.4, 0.0)
 DESIGN = Design(4, restaurants=127)
+# These chains run for longer than they compile, so conftest.py's unoptimised code would not pay.
+optimised_jit = partial(jax.jit, compiler_options={"xla_backend_optimization_level": 2})
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +22,7 @@ def last_draws():
     """The last states of 20,000 independent sequential chains."""
     data, design = prepare(TINY, np.zeros((3, 2)), block_size=1), Design(2, None, 2)
 
-    @jax.jit
+    @optimised_jit
     def run(priors, guide):
         def chain(key):
             state = sample(key, data, priors, design, 25, guide=guide)[0].state
@@ -63,7 +66,7 @@ def planted():
 
 @pytest.fixture(scope="module")
 def grid(planted):
-    @jax.jit
+    @optimised_jit
     @chex.assert_max_traces(n=1)
     def run(seeds, priors):
         def cell(seed, priors):

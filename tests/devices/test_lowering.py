@@ -122,7 +122,7 @@ def check_lowered(kernel):
     text = lowered(kernel)
     products = [line for line in text.splitlines() if "stablehlo.dot_general" in line]
     assert all("HIGHEST, HIGHEST" in line for line in products)
-    assert not float_scatters_that_add(text) and "callback" not in text
+    assert not float_scatters_that_add(text) and not re.search(r"custom_call @\w*callback", text)
 
 
 @pytest.mark.parametrize("name", KERNELS)

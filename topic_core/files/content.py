@@ -125,6 +125,9 @@ def _encoding_of(data: bytes, name: object, named: str | None) -> tuple[str, flo
         with reading(f"--encoding {named!r}", LookupError, ValueError, problem="is not usable"):
             b"a".decode(named, "replace")
         return named, 1
+    # chardet weighs only the start, and plain ASCII lines say nothing.
+    telling = re.search(rb"[^\t\n\r -~]", data)
+    data = data[data.rfind(b"\n", 0, telling.start()) + 1 :] if telling else data
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS, compat_names=False)
     if found["encoding"] is None:
         raise InputError(f"{name} is a binary file ({found['mime_type']}). If it is text, pass --encoding.")

@@ -94,7 +94,11 @@ class Fitted(Generic[State]):
     @property
     def names(self) -> list[str]:
         """The name that the user set or seeded, or else the one that was found."""
-        return [self.topics.names.get(topic, name) for topic, name in enumerate(self.found_names)]
+        seeded = {name.casefold() for name in self.steering.names} if self.steering else set()
+        return [
+            self.topics.names.get(topic, f"{name} ({topic})" if name.casefold() in seeded else name)
+            for topic, name in enumerate(self.found_names)
+        ]
 
     def captions(self, n_words: int) -> list[str]:
         """Each topic's name and words, without a name that is merely its first words."""

@@ -117,5 +117,5 @@ def _known_names(known: Any, n_rows: int) -> list[str]:
 def warn_of_partial_labels(y: Any) -> None:
     """BERTopic takes such a `y` as known topics. A supervised pipeline's has no gaps, and gets no warning."""
     labels = pd.Series(list(y), dtype=object) if isinstance(y, Iterable) else pd.Series([0])
-    if labels.map(lambda label: np.ndim(label) == 0 and (pd.isna(label) or label == -1)).any():
+    if labels.map(lambda label: pd.api.types.is_scalar(label) and (pd.isna(label) or label == -1)).any():
         warn("y is ignored. To keep some rows in topics that you know, pass their names as known=...")

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings, strategies as st
 
 from topic_core import InputError, TopicWarning
+from topic_core.files import read_table
 from topic_core.text.tokens import tokenize
 
 PROSE = ["The parcel came very late", "My card was charged twice", "Nobody called me back today"]
@@ -330,3 +331,13 @@ def test_group_values_that_look_alike(read):
 def test_a_refusal_names_its_cause(read, content, options, cause):
     with pytest.raises(InputError, match=cause):
         read(content, **options)
+
+
+@pytest.mark.parametrize(
+    "encoding, text",
+    [("cp1251", "Посылка пришла поздно, и деньги не вернули"), ("gb18030", "包裹来得太晚了，而且没有退款")],
+)
+def test_another_alphabet_is_found_however_late_it_starts(encoding, text, tmp_path):
+    texts = ["The parcel came late and nobody said why"] * 2000 + [text] * 5
+    pd.DataFrame({"id": range(len(texts)), "text": texts}).to_csv(tmp_path / "late.csv", index=False, encoding=encoding)
+    assert read_table(tmp_path / "late.csv").texts.tolist() == texts
