@@ -7,7 +7,7 @@ KERNELS := $(addprefix tests/,topic_core/kernels prosit_jax/test_ladder.py prosi
 LOWEST ?= build/lowest
 FIT := fit $(LOWEST)/in.csv --date-column date --group-column theme --topics 4 --encoder lsa
 
-.PHONY: demo test test-slow test-kernels test-lowest lint
+.PHONY: demo test test-slow test-experiments test-kernels test-lowest lint
 
 demo: $(VENV)/.product
 	$(BIN)/prosit demo
@@ -16,7 +16,10 @@ test: $(VENV)/.dev
 	$(PYTEST) -m "not slow"
 
 test-slow: $(VENV)/.dev
-	$(PYTEST) -m slow
+	$(PYTEST) -m slow --ignore tests/experiments
+
+test-experiments: $(VENV)/.dev
+	$(PYTEST) -m slow --dist load tests/experiments
 
 test-kernels: $(VENV)/.dev
 	$(PYTEST) -m "not slow" $(KERNELS)

@@ -20,7 +20,7 @@ from prosit_jax.kernels.fitting import (
 from prosit_jax.kernels.hierarchy import capacity_class, choose_n_topics
 from prosit_jax.kernels.refined import Graph, Refinement, as_arrays
 from prosit_jax.preparing import Points
-from topic_core.errors import InputError, warn
+from topic_core.errors import warn
 from topic_core.kernels.blocks import bucket, padded, power_of_two
 from topic_core.kernels.compiling import quick_jit
 from topic_core.messages import listed
@@ -92,8 +92,6 @@ class Partitioner:
             if not features.overflow:
                 return features
             needed, n_climbers = int(features.hierarchy.group_needed), int(features.hierarchy.n_climbers)
-            if needed <= max_group:
-                raise InputError(f"At alpha={request.alpha:g} the ladder does not end. Use a smaller alpha.")
             max_group = group_capacity(needed, n_climbers, request.alpha)
 
     def n_topics(self, request: Request) -> int:

@@ -30,7 +30,9 @@ def test_a_saved_model_opens_whole(folder):
     assert model.reduce_topics(2).n_topics_ == 2
 
 
-@pytest.mark.parametrize("folder", sorted(SAVED.glob("*/steered/*")), ids=lambda path: f"{path.parts[-3]}-{path.name}")
+@pytest.mark.parametrize(
+    "folder", sorted(SAVED.glob("*/steered/*")), ids=lambda path: f"{path.parts[-3]}-{path.name}"
+)
 def test_a_model_that_was_steered_cut_corrected_and_updated_opens_whole(folder):
     expected = json.loads((folder / "expected.json").read_text())
     model = (DESTM if "destm" in folder.name else ProSiT).load(folder)

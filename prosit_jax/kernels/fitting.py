@@ -242,7 +242,7 @@ def fit(
 
     Returns:
         A `Result`. Its `overflow` is set if `n_topics` is not from 0 to `max_topics` or is less than the
-        number of names, if the ladder needs a larger `max_group` or a smaller `alpha`, or if `graph`, `seeds`
+        number of names, if the ladder needs a larger `max_group`, or if `graph`, `seeds`
         or `known` holds an invalid value.
 
     Example:

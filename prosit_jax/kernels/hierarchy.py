@@ -72,7 +72,7 @@ def build(
         climbs.sum(dtype=jnp.int32),
         ladder.sizes,
         ladder.thresholds,
-        ladder.overflow,
+        ladder.group_needed > max_group,
         ladder.group_needed,
     )
     return Hierarchy(clusters, sums, n_clusters, merge_tree(sums, n_clusters), *climbed)

@@ -90,9 +90,10 @@ def test_sixteen_cells_compile_once_and_a_key_fixes_the_result(grid):
 
 def test_a_vmapped_cell_equals_the_same_cell_alone(grid, planted):
     _, _, priors, together = grid
+    alone = optimised_jit(lambda key, own: sample(key, planted[0], own, DESIGN, 150, 100))
     for cell in range(0, 16, 3):
         own, (state, estimates, _) = jax.tree.map(lambda x, cell=cell: x[cell], (priors, together))
-        chain, _ = sample(jax.random.key(cell), planted[0], own, DESIGN, 150, 100)
+        chain, _ = alone(jax.random.key(cell), own)
         chex.assert_trees_all_equal(chain.state, state)
         chex.assert_trees_all_close(chain.estimates, estimates, atol=1e-6)
 

@@ -339,5 +339,7 @@ def test_a_refusal_names_its_cause(read, content, options, cause):
 )
 def test_another_alphabet_is_found_however_late_it_starts(encoding, text, tmp_path):
     texts = ["The parcel came late and nobody said why"] * 2000 + [text] * 5
-    pd.DataFrame({"id": range(len(texts)), "text": texts}).to_csv(tmp_path / "late.csv", index=False, encoding=encoding)
+    pd.DataFrame({"id": range(len(texts)), "text": texts}).to_csv(
+        tmp_path / "late.csv", index=False, encoding=encoding
+    )
     assert read_table(tmp_path / "late.csv").texts.tolist() == texts
