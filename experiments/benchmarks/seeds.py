@@ -45,7 +45,13 @@ class Task:
                 embedding_model=ENCODER, zeroshot_topic_list=list(self.names), zeroshot_min_similarity=0
             )
             topics, _ = model.fit_transform(self.texts, self.vectors)
-            yield "BERTopic", np.array([model.topic_labels_[topic] for topic in topics])
+            yield "BERTopic", self._named(topics, embed(self.names))
+
+    def _named(self, topics: list[int], classes: np.ndarray) -> np.ndarray:
+        """BERTopic's topics may have no names, so each takes that of the class with the nearest vector."""
+        centres = pd.DataFrame(self.vectors).groupby(np.array(topics)).mean()
+        nearest = (centres @ (classes.T / np.linalg.norm(classes, axis=1))).idxmax(axis=1)
+        return self.names[nearest[topics]]
 
     def from_labels(self, given: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
         known = np.where(given, self.truth, None)
@@ -56,19 +62,15 @@ class Task:
             yield "BERTopic", self._semi_supervised(given)
 
     def _semi_supervised(self, given: np.ndarray) -> np.ndarray:
-        """BERTopic's topics have no names, so each takes the class whose labelled rows are nearest to it."""
         from bertopic import BERTopic
 
         model, y = BERTopic(), np.where(given, np.searchsorted(self.names, self.truth), -1)
         topics, _ = model.fit_transform(self.texts, self.vectors, y=y)
         if -1 in topics:
             topics = model.reduce_outliers(self.texts, topics, strategy="embeddings", embeddings=self.vectors)
-        centres, classes = (
-            pd.DataFrame(self.vectors[rows]).groupby(np.array(by)[rows]).mean()
-            for rows, by in [(slice(None), topics), (given, self.truth)]
+        return self._named(
+            topics, pd.DataFrame(self.vectors[given]).groupby(self.truth[given]).mean().to_numpy()
         )
-        nearest = (centres @ classes.div(np.linalg.norm(classes, axis=1), axis=0).T).idxmax(axis=1)
-        return nearest[topics].to_numpy()
 
     def half_seeded(self, draw: int, all_seeded: np.ndarray, unseeded: np.ndarray) -> dict[str, float]:
         seeds = np.random.default_rng(draw).permutation(self.names)[: (len(self.names) + draw % 2) // 2]

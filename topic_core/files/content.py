@@ -36,6 +36,7 @@ ENCODINGS = [
 ]
 # chardet scores even Windows-1252 low when accents are few. Any other guess below this is mostly wrong.
 LEAST_CONFIDENCE = 0.03
+_CONTEXT = 400  # bytes
 ADVICE = "pass --encoding, such as cp1252 or mac-roman; utf-8 names the line of a stray byte"
 
 
@@ -125,9 +126,9 @@ def _encoding_of(data: bytes, name: object, named: str | None) -> tuple[str, flo
         with reading(f"--encoding {named!r}", LookupError, ValueError, problem="is not usable"):
             b"a".decode(named, "replace")
         return named, 1
-    # chardet weighs only the start, and plain ASCII lines say nothing.
+    # chardet weighs only the start, so that is put shortly before the first byte that is not plain ASCII.
     telling = re.search(rb"[^\t\n\r -~]", data)
-    data = data[data.rfind(b"\n", 0, telling.start()) + 1 :] if telling else data
+    data = data[data.rfind(b"\n", 0, max(telling.start() - _CONTEXT, 0)) + 1 :] if telling else data
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS, compat_names=False)
     if found["encoding"] is None:
         raise InputError(f"{name} is a binary file ({found['mime_type']}). If it is text, pass --encoding.")
