@@ -20,6 +20,7 @@ from prosit_jax.preparing import search_points
 from topic_core.model.documents import Source
 from topic_core.model.method import warn_if_not_asked
 from topic_core.storage import Arrays, prefixed, section
+from topic_core.text.passages import Cut
 
 
 class Guide(NamedTuple):
@@ -86,6 +87,15 @@ def _of_format_1(source: Source, folder: Path, asked_by_chain: Sequence[int | No
     return Origin(documents.order, links, guides)
 
 
+def _with_documents(shares: np.ndarray, cut: Cut | None) -> np.ndarray:
+    """The passages of a document share a prior, their mean shares. A text that was not cut has none."""
+    if cut is None:
+        return shares
+    prior = (cut.weights(np.flatnonzero(shares.any(1))) @ shares)[cut.rows]
+    joint = shares * np.where(np.diff(cut.bounds)[cut.rows, None] > 1, prior, 1)
+    return joint / np.maximum(joint.sum(1, keepdims=True), 1e-30)
+
+
 def find(source: Source, asked: Sequence[int | None], checkpoint: Any, n_chains: int) -> Origin:
     """The texts' order and links, and a start for each number of topics."""
     origin = None
@@ -103,7 +113,7 @@ def find(source: Source, asked: Sequence[int | None], checkpoint: Any, n_chains:
             rows = partitioner.points.rows_in_order()
             origin = Origin(rows, link_texts(found.graph, partitioner.points.data.point_of_row[rows]), {})
         rows = origin.row_of_text
-        shares = start_from(found.labels, found.shares, rows).guide
+        shares = start_from(found.labels, _with_documents(found.shares, source.cut), rows).guide
         origin.guides.setdefault(n_topics, Guide(shares, found.clusters[rows], found.topic_of_name))
     assert origin is not None
     return origin
