@@ -236,6 +236,7 @@ def update(
     overwrite: InPlace = False,
     embeddings: Embeddings = None,
     encoder: FitEncoder = None,
+    date_format: Annotated[str | None, flag("That of FILE's dates, if not as in the fit.", "FORMAT")] = None,
     no_cache: NoCache = False,
     reading: Reading,
 ) -> None:
@@ -243,7 +244,7 @@ def update(
     from topic_core.commands import editing, inputs
 
     request = inputs.Request(file, reading, Breakdown(), embeddings)
-    editing.update(program, saved, request, encoder, out, overwrite, no_cache)
+    editing.update(program, saved, request, date_format, encoder, out, overwrite, no_cache)
 
 
 def stability(

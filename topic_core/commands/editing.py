@@ -63,12 +63,13 @@ def update(
     program: Program,
     saved: Path,
     request: Request,
+    date_format: str | None,
     encoder: str | None,
     out: Path | None,
     overwrite: bool,
     no_cache: bool,
 ) -> None:
-    apply, inputs = partial(steering.update, request), (request.file, request.embeddings)
+    apply, inputs = partial(steering.update, request, date_format), (request.file, request.embeddings)
     _rewrite(program, saved, out, overwrite, no_cache, apply, encoder, inputs)
 
 

@@ -68,6 +68,11 @@ def check_folder(out: Path, overwrite: bool, *inputs: str | Path | None) -> None
     _check_writable(out)
 
 
+def check_is_no_result(out: Path) -> None:
+    if out.name in RESULTS and (out.parent / MODEL / storage.MANIFEST).exists():
+        raise InputError(f"{out} belongs to the fit of the model beside it. Choose another --out.")
+
+
 def check_file(out: Path, overwrite: bool, *inputs: str | Path | None) -> None:
     _check_is_no_input([out], inputs)
     if out.is_dir():

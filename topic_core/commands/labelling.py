@@ -14,7 +14,6 @@ from topic_core.errors import InputError
 from topic_core.files import write_csv
 from topic_core.files.writing import print_csv
 from topic_core.model.placing import label
-from topic_core.storage import MANIFEST
 
 _OTHER_FORMATS = (".xlsx", ".xls", ".tsv", ".txt", ".json", ".jsonl", ".parquet", ".arrow", ".gz", ".html")
 
@@ -33,8 +32,7 @@ def _check_out(out: Path | None, overwrite: bool, request: Request) -> None:
     elif request.breakdown != Breakdown():
         raise InputError("Dates, groups, values and covariates get tables of their own: pass --out a folder.")
     elif out is not None:
-        if out.name in folder.RESULTS and (out.parent / MODEL / MANIFEST).exists():
-            raise InputError(f"{out} belongs to the fit of the model beside it. Choose another --out.")
+        folder.check_is_no_result(out)
         folder.check_file(out, overwrite, request.file, request.embeddings)
 
 

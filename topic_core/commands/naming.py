@@ -21,6 +21,7 @@ from topic_core.model.naming import prompts, usable_names
 def write_prompts(program: Program, saved: Path, out: Path, overwrite: bool) -> None:
     if out.suffix.lower() not in (".csv", ".jsonl"):
         raise InputError(f"--out needs a name that ends in .csv or .jsonl, not {out}.")
+    folder.check_is_no_result(out)
     folder.check_file(out, overwrite)
     with progress.reporting():
         model = program.estimator().load(model_folder(saved))

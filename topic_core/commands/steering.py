@@ -9,13 +9,15 @@ import pandas as pd
 
 from topic_core import cache, progress
 from topic_core.commands import folder, terminal
-from topic_core.commands.flags import Program
+from topic_core.commands.flags import Breakdown, Program
 from topic_core.commands.inputs import Input, Request, model_folder
 from topic_core.errors import InputError
 from topic_core.estimator.base import TopicModel
-from topic_core.files import write_csv
+from topic_core.files import parse_dates, write_csv
 from topic_core.files.cells import STRING, key
+from topic_core.files.dates import ORDERS
 from topic_core.files.table import Table
+from topic_core.messages import counted
 
 
 def row_numbers(written: list[str]) -> list[int]:
@@ -44,10 +46,26 @@ def _stacked(old: Table, new: Table) -> Table:
     return replace(old, frame=pd.concat([first, second], ignore_index=True))
 
 
-def update(request: Request, model: TopicModel, kept: Input) -> Input:
+def _with_plain_dates(new: Table, flags: Breakdown, date_format: str) -> Table:
+    """The new file's dates, written so that the fit's own --date-format reads them."""
+    if flags.date_column is None:
+        raise InputError("--date-format needs a fit that had --date-column.")
+    column = new.column(flags.date_column)
+    pattern = "%Y-%m-%d %H:%M:%S" if flags.date_format in (None, *ORDERS) else str(flags.date_format)
+    written = parse_dates(column, date_format=date_format).dt.strftime(pattern).astype(STRING)
+    return replace(new, frame=new.frame.assign(**{str(column.name): written}))
+
+
+def update(request: Request, date_format: str | None, model: TopicModel, kept: Input) -> Input:
     """Add a file's texts to the model, and its rows to the kept input. The columns are checked first."""
     given = request.read()
-    joined = Input.of(kept.title, _stacked(kept.table, given.table), kept.breakdown)
+    new = given.table if date_format is None else _with_plain_dates(given.table, kept.breakdown, date_format)
+    stacked = _stacked(kept.table, new)
+    try:
+        joined = Input.of(kept.title, stacked, kept.breakdown)
+    except InputError as error:
+        n_old = counted(len(kept.table.frame), "row")
+        raise InputError(f"{error} The new file's rows are counted after the model's {n_old}.") from None
     model.update(given.table.texts, given.vectors)
     return joined
 
@@ -56,6 +74,7 @@ def stability(
     program: Program, saved: Path, refits: int, out: Path | None, overwrite: bool, no_cache: bool
 ) -> None:
     if out is not None:
+        folder.check_is_no_result(out)
         folder.check_file(out, overwrite)
     cache.keep_compiled_code(not no_cache)
     with progress.reporting():

@@ -5,12 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from topic_core.errors import InputError, check_number, warn
 from topic_core.forking import check_not_forked
 from topic_core.messages import counted, listed
 from topic_core.model.fitted import Fitted
 from topic_core.model.passages import over_documents
+from topic_core.model.steering import name_key
 from topic_core.model.topics import Topics, counts_of, force_argmax
 from topic_core.vectors import unit_rows
 
@@ -52,25 +54,35 @@ def revised(
 def checked_rows(fitted: Fitted, rows: Any) -> np.ndarray:
     """One row's number, several, or a mask over all rows."""
     labels = fitted.topics.labels
-    chosen = np.atleast_1d(list(rows) if isinstance(rows, Set | Iterator) else rows)
-    if chosen.dtype == bool and chosen.shape == labels.shape:
-        chosen = np.flatnonzero(chosen)
-    if chosen.ndim != 1 or not len(chosen) or chosen.dtype.kind not in "iu":
+    cells = np.atleast_1d(np.array(list(rows) if isinstance(rows, Set | Iterator) else rows, object))
+    kind = pd.api.types.infer_dtype(cells) if cells.ndim == 1 else None
+    if kind == "boolean" and cells.shape == labels.shape:
+        chosen = np.flatnonzero(np.where(pd.isna(cells), False, cells))  # pandas' answer for an empty text
+        if not len(chosen):
+            raise InputError("rows is False for every row, so there is nothing to move.")
+    elif kind == "integer" and len(cells) and not pd.isna(cells).any():
+        chosen = cells
+    else:
         raise InputError("rows must be one or more row numbers from 0, or True or False for every row.")
     for row in (chosen.min(), chosen.max()):
         check_number("A row", int(row), 0, len(labels) - 1, whole=True)
+    chosen = chosen.astype(np.int64)
     if (labels[chosen] < 0).any():
         raise InputError(f"Row {chosen[labels[chosen] < 0][0]} is empty, so it can have no topic.")
     return np.unique(chosen)
 
 
 def topic_number(fitted: Fitted, topic: Any) -> int:
-    """A topic's number, from itself or from its name."""
+    """A topic's number, from itself or from its name in any case."""
+    names = fitted.names
     if isinstance(topic, str):
-        if fitted.names.count(topic) != 1:
-            raise InputError(f"No single topic is named {topic!r}. The names are {listed(fitted.names)}.")
-        return fitted.names.index(topic)
+        spelt, wanted = (names, topic) if topic in names else (list(map(name_key, names)), name_key(topic))
+        if spelt.count(wanted) != 1:
+            raise InputError(f"No single topic is named {topic!r}. The names are {listed(names)}.")
+        return spelt.index(wanted)
     fitted.check_topic(topic)
+    if str(topic) in names and names[topic] != str(topic):  # as when the known names were codes
+        warn(f"{topic} is taken as a topic's number. The one named '{topic}' is {names.index(str(topic))}.")
     return int(topic)
 
 

@@ -1,6 +1,6 @@
 """Merging and naming topics. Each edit returns a new fitted model, so one that is refused changes nothing."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import replace
 from typing import Any
 
@@ -41,7 +41,7 @@ def reduce(fitted: Fitted, n_topics: int) -> Fitted:
 
 def rename(fitted: Fitted, names: Mapping[int, str | None] | Sequence[str | None]) -> Fitted:
     if not isinstance(names, Mapping):
-        if isinstance(names, str) or len(names) != fitted.n_topics:
+        if isinstance(names, str) or not isinstance(names, Sized) or len(names) != fitted.n_topics:
             raise InputError(f"Pass a dict from topic to name, or a list of all {fitted.n_topics} names.")
         names = dict(enumerate(names))
     for topic, name in names.items():

@@ -13,12 +13,16 @@ from topic_core import __version__
 from topic_core.errors import check_number, warn
 from topic_core.forking import check_not_forked
 from topic_core.kernels.mesh import describe
+from topic_core.messages import listed
 from topic_core.model.documents import Documents, Reader, Source
 from topic_core.model.method import Learnt, Method, State
 from topic_core.model.steering import Steering
 from topic_core.model.subtopics import Subtopics, n_clusters, nest
 from topic_core.model.topics import Topics, Words, confident
 from topic_core.text.passages import Cut
+from topic_core.vectors import unit_rows
+
+_NEAREST = 10  # texts, of which a seed's topic should hold some
 
 
 class Provenance(NamedTuple):
@@ -137,6 +141,22 @@ def _named(topics: Topics, steering: Steering, topic_of_name: Any) -> Topics:
     return replace(topics, labels=labels, shares=shares, names=names)
 
 
+def _warn_of_stray_seeds(documents: Documents, labels: np.ndarray, steering: Steering, topics: Any) -> None:
+    """Seeds compete, so one that matches some texts well can still be left with others."""
+    has_rows = np.isin(np.arange(len(steering.names)), steering.known)
+    judged = np.flatnonzero(steering.seeds.any(1) & ~has_rows & (topics >= 0))
+    if not len(judged):
+        return
+    nearest = np.asarray(documents.index.neighbours(unit_rows(steering.seeds[judged])).ids)
+    nearest = documents.rows[nearest[:, : min(_NEAREST, len(documents.index.points))]]
+    if len(stray := judged[(labels[nearest] != topics[judged, None]).all(1)]):
+        names = listed(steering.names[place] for place in stray)
+        warn(
+            f"The texts nearest to {names} are all in other topics, so a name may not fit its topic. "
+            "If seeds are alike, join them or ask for more topics."
+        )
+
+
 def assemble(
     model_name: str, options: dict[str, Any], method: Method[State], source: Source, learnt: Learnt[State]
 ) -> Fitted[State]:
@@ -145,6 +165,7 @@ def assemble(
     as_learnt = Topics(learnt.shares, learnt.labels, learnt.centroid_distance, learnt.sums)
     if source.steering is not None:
         as_learnt = _named(as_learnt, source.steering, learnt.topic_of_name)
+        _warn_of_stray_seeds(documents, as_learnt.labels, source.steering, learnt.topic_of_name)
     topics = as_learnt.merged(np.arange(len(as_learnt)), least)
     if least is not None and (best := topics.shares.max(1)[topics.labels >= 0].max()) < least:
         warn(f"Every text is under min_confidence={least:g}: the top share is {best:.2g}.")

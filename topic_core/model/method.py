@@ -9,6 +9,7 @@ import numpy as np
 
 from topic_core.errors import InputError, warn
 from topic_core.kernels.neighbours import Neighbours
+from topic_core.messages import counted
 from topic_core.model.documents import Documents, Preprocessing, Reader, Source
 from topic_core.model.topics import Topics, Words, rank_words
 from topic_core.search import Index, vote
@@ -145,4 +146,4 @@ def already(learnt: Learnt) -> Callable[[], Learnt]:
 
 def warn_if_not_asked(n_topics: int, asked: int | None, cause: str) -> None:
     if asked not in (None, n_topics):
-        warn(f"The model has {n_topics} topics, not the {asked} asked for: {cause}.")
+        warn(f"The model has {counted(n_topics, 'topic')}, not the {asked} asked for: {cause}.")

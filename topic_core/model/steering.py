@@ -37,17 +37,17 @@ class Wishes(NamedTuple):
     @classmethod
     def read(cls, seeds: Any, known: Any, n_rows: int) -> "Wishes":
         phrases, typed = seed_phrases(seeds), [""] * n_rows if known is None else _known_names(known, n_rows)
-        spelling = {_key(name): name for name in phrases}
+        spelling = {name_key(name): name for name in phrases}
         counts = Counter(filter(None, typed))
         for name in sorted(counts, key=lambda name: (-counts[name], name)):
-            spelling.setdefault(_key(name), name)
+            spelling.setdefault(name_key(name), name)
         phrases |= {name: [] for name in sorted(set(spelling.values()) - set(phrases))}
         if len(phrases) > MAX_NAMES:
             raise InputError(f"There are {len(phrases):,} names of topics, and the limit is {MAX_NAMES:,}.")
         if others := sorted(set(counts) - set(phrases)):
             warn(f"Known names that differ from another only in case count as that one: {listed(others)}.")
-        places = {_key(name): place for place, name in enumerate(phrases)}
-        place_of = {name: places[_key(name)] for name in counts}
+        places = {name_key(name): place for place, name in enumerate(phrases)}
+        place_of = {name: places[name_key(name)] for name in counts}
         return cls(phrases, np.array([place_of.get(name, -1) for name in typed], np.int32))
 
     def encoded(self, encode: Callable[[list[str]], np.ndarray], width: int, filled: np.ndarray) -> Steering:
@@ -67,7 +67,8 @@ class Wishes(NamedTuple):
         return Steering(tuple(self.phrases), seeds, np.where(filled, self.known, -1))
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
+    """Names that differ only in case or spacing are one."""
     return " ".join(name.casefold().split())
 
 
@@ -88,9 +89,9 @@ def seed_phrases(seeds: Any) -> dict[str, list[str]]:
                 raise InputError(
                     f"A seed and its phrases must be strings that are not blank, not {phrase!r}."
                 )
-        if _key(name) in found:
+        if name_key(name) in found:
             raise InputError(f"The seed {shown(name)} is repeated.")
-        found[_key(name)] = name.strip(), [name.replace("_", " "), *map(str, phrases[1:])]
+        found[name_key(name)] = name.strip(), [name.replace("_", " "), *map(str, phrases[1:])]
     return dict(found.values())
 
 

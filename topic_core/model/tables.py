@@ -117,7 +117,7 @@ def hierarchy(fitted: Fitted) -> pd.DataFrame:
 def _headline(fitted: Fitted) -> str:
     line = (
         f"{fitted.model_name}, {fitted.options['method']} method: "
-        f"{fitted.n_topics} topics in {len(fitted.documents.texts):,} texts"
+        f"{counted(fitted.n_topics, 'topic')} in {counted(len(fitted.documents.texts), 'text')}"
     )
     if fitted.cut is not None:
         line += f" ({len(fitted.cut.rows):,} passages)"

@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
+import pyarrow.compute as pc
 
 from topic_core import progress
+from topic_core.errors import warn
 from topic_core.messages import counted
 from topic_core.model.correcting import revised
-from topic_core.model.discovery import joined_shares, new_themes
+from topic_core.model.discovery import LEAST_TEXTS, joined_shares, new_themes
 from topic_core.model.documents import Documents, Reader
 from topic_core.model.fitted import Fitted
 from topic_core.model.passages import cut_of, over_documents
@@ -79,9 +81,20 @@ def _placed(fitted: Fitted, documents: Documents, new: NewTexts) -> tuple[np.nda
     return shares, themes
 
 
+def _warn_of_repeats(old: Texts, new: Texts) -> None:
+    """Short texts recur by chance. When most do, a file was added twice, or it has the old rows too."""
+    is_held = pc.is_in(new.column, old.column).to_numpy(zero_copy_only=False)[~new.blank]
+    if is_held.sum() >= LEAST_TEXTS and is_held.mean() > 0.5:
+        warn(
+            f"The model already holds {is_held.sum():,} of the {len(is_held):,} new texts, and now counts "
+            "them again. An update should get only the rows that are new."
+        )
+
+
 def update(fitted: Fitted, new: NewTexts) -> Fitted:
     if not len(new):
         return fitted
+    _warn_of_repeats(fitted.documents.texts, new.texts if new.cut is None else new.cut.whole)
     if fitted.cut is None and new.cut is None:
         return _updated(fitted, new, "text")
     cut = cut_of(fitted).followed_by(new.cut or Cut.nowhere(new.texts))

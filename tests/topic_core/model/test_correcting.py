@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.preprocessing import normalize
 
@@ -64,6 +65,28 @@ def test_copies_follow_a_moved_text():
         assert model.move_texts(0, target).labels_[[0, -1]].tolist() == [target] * 2
 
 
+@pytest.mark.parametrize("dtype", [object, "string"])
+def test_a_mask_may_have_gaps_and_a_name_any_case(dtype):
+    model = ProSiT(4, encoder=hashed).fit(TEXTS).set_topic_names({3: "Our app"})
+    mask = pd.Series([*TEXTS[:-1], None], dtype=dtype).str.startswith("The van")
+    expected = np.where([text.startswith("The van") for text in TEXTS[:-1]] + [False], 3, model.labels_)
+    np.testing.assert_array_equal(model.move_texts(mask, "our  APP").labels_, expected)
+
+
+def test_a_number_that_is_also_another_topics_name_is_pointed_out():
+    model = ProSiT(4, encoder=hashed).fit(TEXTS).set_topic_names({3: "1"})
+    with pytest.warns(TopicWarning, match="named '1' is 3"):
+        assert model.move_texts(0, 1).labels_[0] == 1
+    assert model.move_texts(0, "1").labels_[0] == 3
+
+
+def test_an_update_with_mostly_old_rows_warns():
+    model = ProSiT(4, encoder=hashed).fit(TEXTS)
+    with pytest.warns(TopicWarning, match="already holds 20 of the 20 new texts"):
+        model.update(TEXTS[:20])
+    np.testing.assert_array_equal(model.labels_[176:], model.labels_[:20])
+
+
 def test_a_split_undoes_a_merge_and_leaves_the_other_topics_alone(kind, tmp_path):
     model = kind(4, encoder=hashed).fit(TEXTS).merge_topics([2, 3]).set_topic_names({0: "Mixed"})
     before, names = model.labels_, model.topic_names_
@@ -86,6 +109,10 @@ def test_a_split_undoes_a_merge_and_leaves_the_other_topics_alone(kind, tmp_path
         (lambda model: model.move_texts([-1], 0), "A row must be"),
         (lambda model: model.move_texts([], 0), "one or more row numbers"),
         (lambda model: model.move_texts([True, False], 0), "for every row"),
+        (lambda model: model.move_texts([[1], [2, 3]], 0), "one or more row numbers"),
+        (lambda model: model.move_texts([1, None], 0), "one or more row numbers"),
+        (lambda model: model.move_texts(model.labels_ == 9, 0), "nothing to move"),
+        (lambda model: model.set_topic_names(None), "Pass a dict"),
         (lambda model: model.move_texts([1], 4), "A topic must be"),
         (lambda model: model.move_texts([1], "Opera"), "No single topic is named 'Opera'"),
         (lambda model: model.move_texts(model.labels_ == 3, 0), "would empty topic 3"),

@@ -61,6 +61,14 @@ def test_a_seed_that_matches_nothing_is_reported_and_gets_no_texts(seeds, n_aske
     assert "opera" not in model.topic_names_ and model.n_topics_ == n_found
 
 
+def test_a_seed_whose_nearest_texts_went_elsewhere_is_reported():
+    known = np.where(TRUTH == "food", "Kitchen", None)
+    with pytest.warns(TopicWarning) as caught:
+        model = ProSiT(4, seeds=["soup cold café salty", "card fee"], encoder=encoder).fit(TEXTS, known=known)
+    assert set(named(model)[TRUTH == "food"]) == {"Kitchen"}
+    assert any("nearest to 'soup cold café salty' are all in other" in str(each.message) for each in caught)
+
+
 @both
 def test_known_rows_keep_their_topic_even_against_their_text_and_teach_the_rest(kind):
     known = pd.Series(TRUTH, np.arange(len(TRUTH))[::-1]).where(
