@@ -114,6 +114,8 @@ def _updated(fitted: Fitted, new: NewTexts, unit: str) -> Fitted:
     )
     if added:
         change += f", and {len(formed):,} formed {counted(len(added), 'new topic')}"
+    if added and len(grown.reader.vocabulary.words) == fitted.options["max_words"]:
+        warn("The vocabulary is full at max_words, so the new topics may lack their own words.")
     updated = revised(fitted, grown, labels, np.vstack([earlier, shares]), added, change)
     progress.note(f"{change}.", always=True)
     for topic in added:

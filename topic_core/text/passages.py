@@ -17,6 +17,8 @@ MODES = ("auto", "sentences")
 _JOINED = 220  # about 35 English words
 _LONGEST = 440  # a longer sentence is cut between words
 _SAYS_SOMETHING = regex.compile(r"[\p{L}\p{N}]")
+_LIST_NUMBER = regex.compile(r"\s*\(?\d{1,3}[.)]\s*")
+_BREAK = regex.compile(r"</?(?:br|p|div|li|[ou]l)(?:\s[^<>]{0,200}|/)?>", regex.IGNORECASE)
 _WORD = regex.compile(r"\S{1,60}\s*|\s+")  # a long run is of a script that has no spaces
 
 
@@ -78,6 +80,8 @@ def _sentence_ends(text: str, language: str) -> Iterator[int]:
 
     ends = {found["end_index"] for found in sentencex.get_sentence_boundaries(language, text)}
     for start, end in pairwise(sorted({0, len(text), *ends})):
+        if end < len(text) and _LIST_NUMBER.fullmatch(text, start, end):
+            continue  # it belongs to the next sentence
         if _size(text, start, end) <= _LONGEST:
             yield end
         else:
@@ -89,6 +93,7 @@ def _sentence_ends(text: str, language: str) -> Iterator[int]:
 def _spans(text: str, language: str, most: int) -> list[list[int]]:
     """Passages without the space around them. Mere punctuation stays with the passage before it."""
     spans: list[list[int]] = []
+    text = _BREAK.sub(lambda tag: "\n" * len(tag[0]), text)  # as long, so that the offsets hold
     for start, end in pairwise([0, *_joined(text, list(_sentence_ends(text, language)), 0, most)]):
         piece = text[start:end]
         start, end = end - len(piece.lstrip()), start + len(piece.rstrip())
@@ -96,7 +101,7 @@ def _spans(text: str, language: str, most: int) -> list[list[int]]:
             spans[-1][1] = end
         elif start < end:
             spans.append([start, end])
-    return spans
+    return spans or [[0, len(text)]]
 
 
 def cut_texts(texts: Texts, chosen: np.ndarray, language: str, mode: str) -> Cut:

@@ -87,6 +87,12 @@ def test_an_update_with_mostly_old_rows_warns():
     np.testing.assert_array_equal(model.labels_[176:], model.labels_[:20])
 
 
+def test_a_new_topic_that_the_vocabulary_has_no_room_for_is_reported():
+    model = ProSiT(3, encoder=hashed, max_words=12).fit(FIRST)
+    with pytest.warns(TopicWarning, match="full at max_words"):
+        assert model.update(LATER).n_topics_ == 4
+
+
 def test_a_split_undoes_a_merge_and_leaves_the_other_topics_alone(kind, tmp_path):
     model = kind(4, encoder=hashed).fit(TEXTS).merge_topics([2, 3]).set_topic_names({0: "Mixed"})
     before, names = model.labels_, model.topic_names_

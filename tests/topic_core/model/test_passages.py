@@ -117,3 +117,16 @@ def test_what_is_never_cut():
     with pytest.raises(InputError, match="passages must be one of"):
         ProSiT(passages="paragraphs").fit(DOCUMENTS)
     assert ProSiT.load(Path(__file__).parents[2] / "saved/version-1/models/prosit-refined").passages is None
+
+
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        ("1. The van. 2. The fee. 3.", ["1. The van.", "2. The fee.", "3."]),
+        ("A late van.<br /><br />A high fee<BR>Cold soup", ["A late van.", "A high fee", "Cold soup"]),
+        ('<p class="é">A late van.</p><p>A <b>high</b> fee.</p>', ["A late van.", "A <b>high</b> fee."]),
+        ("<br>", ["<br>"]),
+    ],
+)
+def test_list_numbers_and_breaks_in_html_are_no_passages(text, expected):
+    assert passages_of(text, "sentences") == expected
