@@ -11,6 +11,9 @@ from topic_core.files.table import Table
 from topic_core.messages import listed, shown
 from topic_core.model.covariates import as_values, design, parse_numbers
 
+# Such as 4,500, $12 or 7%: no plain number, but hardly a category
+_AMOUNT = r"\s*[$€£¥]? ?[+-]?\d+([.,]\d{3})*([.,]\d+)? ?[%$€£¥]?\s*"
+
 
 def _has_text(table: Table) -> np.ndarray:
     return (table.texts.str.strip() != "").to_numpy(bool)
@@ -39,13 +42,14 @@ def _numbers_or_categories(column: pd.Series) -> pd.Series:
     if column.dtype != STRING:
         return column
     numbers, is_word = parse_numbers(column)
-    if is_word.sum() > numbers.count():
+    is_amount = is_word & column.str.fullmatch(_AMOUNT).fillna(False).to_numpy(bool)
+    if (is_word & ~is_amount).sum() > numbers.count() + is_amount.sum():
         return column
     if is_word.any():
         row = int(np.argmax(is_word))
         raise InputError(
             f"Column {column.name!r} is mostly numbers, but row {row} has {shown(column[row])}. "
-            "Blank that cell, or name the column in --categorical."
+            "Write a plain number there, blank that cell, or name the column in --categorical."
         )
     return numbers
 

@@ -14,6 +14,14 @@ from topic_core.messages import counted, listed, shown
 
 MAX_TERMS = 100
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".")
+_PLAIN = {ord("−"): "-"} | {ord(sign) + 0xFEE0: sign for sign in "+,-.0123456789"}  # the full-width forms
+_GROUPED = r"[+-]?[1-9]\d{{0,2}}(?:{0}\d{{3}})+"
+# A separator of thousands, what may follow the last group, and what must follow it in some cell of the column
+_THOUSANDS = (
+    ("[ \xa0\u202f'’]", r"([.,]\d+)?", r"([.,]\d+)?"),
+    (",", r"(\.\d+)?", r"(,\d{3}|\.\d+)"),
+    (r"\.", r"(,\d+)?", r",\d+"),
+)
 _COLLINEAR = 1e-5  # of the largest singular value; a float32 copy of a column is nearer than this
 
 
@@ -58,7 +66,11 @@ def parse_numbers(column: pd.Series) -> tuple[pd.Series, np.ndarray]:
         parsed = column.astype("Float64").to_numpy(float, na_value=np.nan)
         return pd.Series(parsed, name=column.name), np.isinf(parsed)
     cells = column.astype(object).map(lambda cell: int(cell) if isinstance(cell, bool) else cell)
-    written = cells.where(cells.notna(), "").map(str).str.strip().str.replace("−", "-")
+    written = cells.where(cells.notna(), "").map(str).str.strip().str.translate(_PLAIN)
+    for separator, ending, proof in _THOUSANDS:
+        if written.str.fullmatch(_GROUPED.format(separator) + proof).any():
+            is_grouped = written.str.fullmatch(_GROUPED.format(separator) + ending)
+            written = written.mask(is_grouped, written.str.replace(separator, "", regex=True))
     # 4,5 has a decimal comma. 4,500 may not, unless the column shows it elsewhere.
     if written.str.fullmatch(r"[+-]?\d+,(\d{1,2}|\d{4,})").any() and not written.str.contains(r"\.\d").any():
         written = written.str.replace(",", ".")

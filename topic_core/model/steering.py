@@ -1,5 +1,6 @@
 """The topics that a user names before a fit: seeds, and rows whose topic is known."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from numbers import Real
@@ -68,8 +69,8 @@ class Wishes(NamedTuple):
 
 
 def name_key(name: str) -> str:
-    """Names that differ only in case or spacing are one."""
-    return " ".join(name.casefold().split())
+    """Names that differ only in case, spacing or the form of an accent are one."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def seed_phrases(seeds: Any) -> dict[str, list[str]]:

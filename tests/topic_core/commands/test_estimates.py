@@ -8,7 +8,11 @@ import pytest
 
 from prosit_jax import ProSiT
 from tests.complaints import complaints
-from topic_core import TopicWarning
+from topic_core import InputError, TopicWarning
+from topic_core.commands import variables
+from topic_core.commands.flags import Breakdown
+from topic_core.files.cells import STRING
+from topic_core.files.table import Table
 
 pytestmark = pytest.mark.usefixtures("no_report")
 FIT = "prosit fit rated.csv --embeddings x.npy --topics 4 --out out"
@@ -71,3 +75,27 @@ def test_a_transform_weighs_passages_as_the_fit_did(run):
 def test_a_column_that_cannot_be_used_is_refused_before_the_fit(refusal, rated, monkeypatch, flags, message):
     monkeypatch.setattr(ProSiT, "fit", None)
     assert message in refusal(f"{FIT} {flags}")
+
+
+def covariate(cells):
+    table = Table(pd.DataFrame({"text": "late", "income": cells * 4}, dtype=STRING), "text", [])
+    return variables.covariates(table, Breakdown(covariates="income")).income
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1,234.5", "2,000", "999"],
+        ["1.234,5", "2.000", "999"],
+        ["1 234,5", "2\xa0000", "999"],
+        ["１２３４．５", "2'000", "９９９"],
+    ],
+)
+def test_numbers_with_separators_of_thousands(cells):
+    np.testing.assert_array_equal(covariate(cells), [1234.5, 2000, 999] * 4)
+
+
+@pytest.mark.parametrize("cells", [["4,500", "2,000", "999"], ["$12", "$7.50", "$3"], ["7%", "12 %", "3%"]])
+def test_amounts_do_not_become_categories_in_silence(cells):
+    with pytest.raises(InputError, match="mostly numbers"):
+        covariate(cells)
