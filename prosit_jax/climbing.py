@@ -1,6 +1,7 @@
 """The host's side of the ladder: padding, chunks of a grid, and a retry with more capacity on overflow."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -8,11 +9,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh
 
-from prosit_jax.kernels.ladder import Capacity, Ladder, State, advance, climb
+from prosit_jax.kernels.ladder import Capacity, Ladder, State, advance, ascend, climb
 from topic_core.errors import InputError
 from topic_core.kernels.blocks import bucket, coarse_bucket, padded
 from topic_core.kernels.compiling import quick_jit
-from topic_core.kernels.mesh import device_memory, fetch, place
+from topic_core.kernels.mesh import WHOLE, device_memory, fetch, place, sharded
 from topic_core.kernels.neighbours import NONE, Shortlist, Tile
 from topic_core.search import Index
 from topic_core.vectors import directions_of
@@ -41,11 +42,15 @@ def _climb_grid(
     points: jax.Array,
     alphas: jax.Array,
     least: int,
-    mask: jax.Array,
+    n_points: jax.Array,
     first: int,
     capacity: Capacity,
     mesh: Mesh | None,
 ) -> Ladder:
+    if len(alphas) == 1:
+        alone = sharded(partial(ascend, capacity=capacity, mesh=mesh), mesh, WHOLE, WHOLE)
+        return jax.tree.map(lambda each: each[None], alone(points, n_points, alphas[0], least, first))
+    mask = jnp.arange(len(points)) < n_points
     return jax.vmap(
         lambda alpha: climb(points, alpha, least, mask, iteration=first, capacity=capacity, mesh=mesh)
     )(alphas)
@@ -61,7 +66,7 @@ def climb_all(
 ) -> dict[float, list[Rung]]:
     """The rungs for each α. Cells that overflow climb again together, to share the first search."""
     size = coarse_bucket(len(points))
-    placed, mask = place((padded(points, size), np.arange(size) < len(points)), mesh)
+    placed, n_points = place((padded(points, size), np.int32(len(points))), mesh)
     climb_grid = quick_jit(_climb_grid, ("capacity", "mesh"), mesh, size * points.shape[1])
     done: dict[float, list[Rung]] = {}
     waiting = {capacity._replace(rungs=capacity.rungs + first - 1): list(alphas)}
@@ -71,7 +76,7 @@ def climb_all(
         queue = waiting.pop(capacity)
         for chunk in (queue[start : start + step] for start in range(0, len(queue), step)):
             ladders = fetch(
-                climb_grid(placed, np.array(chunk, np.float32), min_topics, mask, first, capacity, mesh)
+                climb_grid(placed, np.array(chunk, np.float32), min_topics, n_points, first, capacity, mesh)
             )
             for alpha, ladder in zip(chunk, map(Ladder._make, zip(*ladders, strict=True)), strict=True):
                 if ladder.group_needed > capacity.group:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self, cast
 import numpy as np
 import pandas as pd
 
-from prosit_jax.kernels.fitting import ALPHA, MIN_TOPICS
+from prosit_jax.kernels.features import ALPHA, MIN_TOPICS
 from prosit_jax.kernels.refined import COUNTS, Refinement
 from prosit_jax.levels import Level
 from prosit_jax.method import Climber

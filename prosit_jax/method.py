@@ -7,7 +7,7 @@ from typing import ClassVar, TypeVar
 import numpy as np
 import pandas as pd
 
-from prosit_jax.kernels.fitting import ALPHA, MAX_TOPICS, MIN_TOPICS
+from prosit_jax.kernels.features import ALPHA, MAX_TOPICS, MIN_TOPICS
 from prosit_jax.kernels.refined import Refinement
 from prosit_jax.levels import Level
 from topic_core.errors import warn

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar, NamedTuple, Self
 
+import jax
 import numpy as np
 
 from prosit_jax.climbing import Rung, climb_all, climb_approximately
@@ -55,19 +56,24 @@ class _Options(NamedTuple):
     candidates: list[_Partition]
 
 
-def _padded(directions: np.ndarray, centroids: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
-    capacity = power_of_two(len(centroids), 64)
-    return padded(directions, bucket(len(directions))), padded(centroids, capacity), len(centroids)
+def _placed(directions: np.ndarray) -> jax.Array:
+    return jax.device_put(padded(directions, bucket(len(directions))))
 
 
-def _nearest_centroids(directions: np.ndarray, centroids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    ids, chords = assign(*_padded(directions, centroids))
-    return np.asarray(ids)[: len(directions)], np.asarray(chords)[: len(directions)]
+def _padded(centroids: np.ndarray) -> tuple[np.ndarray, int]:
+    return padded(centroids, power_of_two(len(centroids), 64)), len(centroids)
 
 
-def _partition(documents: Documents, centroids: np.ndarray) -> _Partition:
+def _nearest_centroids(
+    placed: jax.Array, n_rows: int, centroids: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    ids, chords = assign(placed, *_padded(centroids))
+    return np.asarray(ids)[:n_rows], np.asarray(chords)[:n_rows]
+
+
+def _partition(documents: Documents, placed: jax.Array, centroids: np.ndarray) -> _Partition:
     """A centroid that gets no document is no topic."""
-    ids, chords = _nearest_centroids(documents.index.points, centroids)
+    ids, chords = _nearest_centroids(placed, len(documents.rows), centroids)
     used, nearest = np.unique(ids, return_inverse=True)
     numbers = by_size(documents.of_rows(nearest), len(used))
     return _Partition(
@@ -112,7 +118,8 @@ class Paper(Climber[Centroids]):
         )
         nearest = None if asked is None else min(kept, key=lambda rung: abs(rung.size - asked), default=None)
         shown = [rung for rung in kept if rung is nearest or self.min_topics <= rung.size <= self.most_topics]
-        levels = [_partition(documents, rung.centroids) for rung in shown]
+        placed = _placed(documents.index.points)
+        levels = [_partition(documents, placed, rung.centroids) for rung in shown]
         if asked is None or not levels:
             return _Options(rungs, levels, levels)
         return _Options(rungs, levels, [min(levels, key=lambda level: abs(level.n_topics - asked))])
@@ -143,7 +150,7 @@ class Paper(Climber[Centroids]):
         self, directions: np.ndarray, centroids: np.ndarray, numbers: np.ndarray, nearest: np.ndarray
     ) -> np.ndarray:
         """The softmax of the cosines, by topic number. `nearest` is each row's topic, which settles a tie."""
-        every = topic_shares(*_padded(directions, centroids), self.temperature)
+        every = topic_shares(_placed(directions), *_padded(centroids), self.temperature)
         return force_argmax(np.asarray(every)[: len(directions), np.argsort(numbers)], nearest)
 
     def _learnt(self, documents: Documents, options: _Options, chosen: _Partition) -> Learnt[Centroids]:
@@ -200,7 +207,7 @@ class Paper(Climber[Centroids]):
 
     def place(self, fitted: Fitted[Centroids], new: Queries) -> np.ndarray:
         directions, centroids, numbers = new.directions, fitted.state.centroids, fitted.state.numbers
-        nearest = numbers[_nearest_centroids(directions, centroids)[0]]
+        nearest = numbers[_nearest_centroids(_placed(directions), len(directions), centroids)[0]]
         return fitted.topics.replay(self._shares(directions, centroids, numbers, nearest))
 
     def levels(self, fitted: Fitted[Centroids]) -> list[Level]:

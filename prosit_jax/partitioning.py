@@ -1,28 +1,33 @@
 """The pure refined fit, called from the host: capacities, retries, and the work that fits share."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 
 from prosit_jax.climbing import group_capacity
-from prosit_jax.kernels.fitting import (
+from prosit_jax.kernels.features import (
     ALPHA,
     MAX_GROUP,
     MAX_TOPICS,
     MIN_TOPICS,
+    Data,
     Features,
-    Result,
-    extract_features,
-    fit,
+    Start,
+    finish_features,
+    start_features,
 )
-from prosit_jax.kernels.hierarchy import capacity_class, choose_n_topics
+from prosit_jax.kernels.fitting import Result, fit
+from prosit_jax.kernels.hierarchy import capacity_class, choose_n_topics, climb_sample
 from prosit_jax.kernels.refined import Graph, Refinement, as_arrays
 from prosit_jax.preparing import Points
 from topic_core.errors import warn
 from topic_core.kernels.blocks import bucket, padded, power_of_two
-from topic_core.kernels.compiling import quick_jit
+from topic_core.kernels.compiling import SMALL, TINY, quick_jit
 from topic_core.messages import listed
 from topic_core.model.documents import Documents
 from topic_core.model.method import TOO_FEW_TEXTS
@@ -31,7 +36,7 @@ from topic_core.model.subtopics import n_clusters
 from topic_core.model.topics import Tree
 from topic_core.progress import bar
 
-_STATIC = ("max_topics", "max_group")
+_FEW = 4096  # points, for which compiling takes far longer than running
 _WEAK_MATCH = 0.3
 _ADVICE = "Example phrases, worded like the texts, help a seed."
 
@@ -69,30 +74,48 @@ class Partitioner:
 
     def __init__(self, documents: Documents, steering: Steering | None = None) -> None:
         self.points, self.steering = Points.of(documents), steering
-        data = self.points.data
-        self._data = replace(data, n_rows=len(data.point_of_row))  # so that like corpora share a program
         self._features: dict[tuple, Features] = {}
+
+    @cached_property
+    def _data(self) -> Data:
+        data = self.points.data
+        return replace(data, n_rows=len(data.point_of_row))  # so that like corpora share a program
+
+    def _run(self, stage: Callable[..., Any], *arrays: Any, **static: Any) -> Any:
+        """The ladder has the most code, and spends its time in libraries, so it is optimised least."""
+        n_entries = self.points.vectors.size
+        if stage is climb_sample:
+            n_entries = TINY if len(self.points.vectors) <= _FEW else min(n_entries, SMALL)
+        return quick_jit(stage, tuple(static), None, n_entries)(*arrays, **static)
 
     def features(self, request: Request) -> Features:
         n_names = 0 if self.steering is None else len(self.steering.names)
         options, most = request.refinement, capacity_class(request.n_topics or max(request.most, n_names))
         key = options.overlap, options.smoothing_steps, options.ladder, request.alpha, request.least, most
         if key not in self._features:
-            with bar("Clustering"):
-                self._features[key] = self._extract(request, most)
+            self._features[key] = self._extract(request, most)
         return self._features[key]
 
-    def _extract(self, request: Request, max_topics: int) -> Features:
-        extract, max_group = quick_jit(extract_features, _STATIC, None, self._data.points.size), MAX_GROUP
-        settings = {"alpha": np.float32(request.alpha), "min_topics": np.int32(request.least)}
+    def _start(self, request: Request, max_topics: int) -> Start:
+        points, tile = self.points, self.points.documents.index.tile
+        climbing = np.float32(request.alpha), np.int32(request.least), np.bool_(request.refinement.ladder)
+        given: Any = self._run, points.vectors, np.int32(len(points.order)), climbing
+        max_group = MAX_GROUP
         while True:
-            options = as_arrays(request.refinement)
-            features = extract(self._data, options, **settings, max_topics=max_topics, max_group=max_group)
-            features = jax.device_get(features)
-            if not features.overflow:
-                return features
-            needed, n_climbers = int(features.hierarchy.group_needed), int(features.hierarchy.n_climbers)
-            max_group = group_capacity(needed, n_climbers, request.alpha)
+            start = start_features(*given, max_topics=max_topics, max_group=max_group, tile=tile)
+            if not start.climb.overflow:
+                return start
+            max_group = group_capacity(
+                int(start.climb.group_needed), int(start.climb.n_climbers), request.alpha
+            )
+
+    def _extract(self, request: Request, max_topics: int) -> Features:
+        with ThreadPoolExecutor(1) as beside:  # neither the ladder nor the search keeps every core busy
+            start, data = beside.submit(self._start, request, max_topics), self._data
+        with bar("Clustering"):
+            return jax.device_get(
+                finish_features(self._run, data, as_arrays(request.refinement), start.result())
+            )
 
     def n_topics(self, request: Request) -> int:
         """The number asked for or chosen, or as near to it as the texts allow."""
@@ -100,22 +123,22 @@ class Partitioner:
             self.features(request).hierarchy,
             np.array([request.least, request.most], np.int32),
         )
-        wanted = request.n_topics or int(choose_n_topics(hierarchy, self._data.n_points, *bounds))
+        wanted = request.n_topics or int(
+            quick_jit(choose_n_topics, (), None, 0)(hierarchy, self._data.n_points, *bounds)
+        )
         return min(wanted, int(hierarchy.n_clusters))
 
     def _fit(self, request: Request, n_asked: int, most: int) -> Result:
         """`most` is the largest number of topics that can result."""
-        is_small = len(self._data.points) <= 4096  # so that sharing a program saves more than padding costs
+        is_small = len(self._data.points) <= _FEW  # so that sharing a program saves more than padding costs
         max_topics = power_of_two(most, 64 if is_small else 16) if most <= 64 else bucket(most, 32)
         given: dict[str, Any] = {"features": self.features(request), "min_topics": np.int32(request.least)}
         if self.steering is not None:
             given["seeds"] = padded(self.steering.seeds, max_topics)
             given["known"] = padded(self.steering.known, self._data.n_rows, -1)
         with bar("Settling"):
-            run, options = (
-                quick_jit(fit, _STATIC, None, self._data.points.size),
-                as_arrays(request.refinement),
-            )
+            options = as_arrays(request.refinement)
+            run = quick_jit(fit, ("max_topics",), None, self._data.points.size)
             return jax.device_get(run(self._data, np.int32(n_asked), options, **given, max_topics=max_topics))
 
     def _steer(self, request: Request, steering: Steering) -> tuple[Result, np.ndarray]:

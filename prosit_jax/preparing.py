@@ -3,13 +3,14 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from prosit_jax.kernels.fitting import Data
+from prosit_jax.kernels.features import Data
 from prosit_jax.words import as_presence
 from topic_core.errors import InputError, check_choice
 from topic_core.kernels.blocks import bucket, coarse_bucket, padded
@@ -41,12 +42,15 @@ def _overlaps(held: sparse.csr_array, ids: np.ndarray) -> np.ndarray:
     return np.stack([weighted.multiply(weighted[column]).sum(1) for column in ids.T], 1)
 
 
+def _words_held(documents: Documents) -> sparse.csr_array:
+    """(points, words): 1 where any of the point's texts holds the word."""
+    held = documents.members(documents.point_of_row, len(documents.index.points)) @ documents.presence
+    return held.minimum(1).sorted_indices()
+
+
 def search_points(documents: Documents) -> tuple[Neighbours, np.ndarray, sparse.csr_array]:
     """In the index's order: each point's neighbours, its words' overlaps with theirs, and its words."""
-    index = documents.index
-    found = index.neighbours(index.points, "Neighbours")
-    held = (documents.members(documents.point_of_row, len(index.points)) @ documents.presence).minimum(1)
-    held.sort_indices()
+    found, held = documents.index.own_neighbours("Neighbours"), _words_held(documents)
     return found, _overlaps(held, np.asarray(found.ids)), held
 
 
@@ -69,23 +73,33 @@ class Points:
     """Some documents, and the same as `fit` reads them."""
 
     documents: Documents
-    data: Data
+    order: np.ndarray  # the index's number of each point
 
     @classmethod
     def of(cls, documents: Documents) -> "Points":
+        return cls(documents, _fair_order(documents, _words_held(documents)))
+
+    def _in_order(self, values: Any) -> np.ndarray:
+        ordered = np.zeros((coarse_bucket(len(self.order)), *values.shape[1:]), values.dtype)
+        np.take(values, self.order, axis=0, out=ordered[: len(self.order)], mode="clip")
+        return ordered
+
+    @cached_property
+    def vectors(self) -> np.ndarray:
+        """`data.points`, which need no search."""
+        return self._in_order(self.documents.index.points)
+
+    @cached_property
+    def data(self) -> Data:
+        documents, in_order, size = self.documents, self._in_order, len(self.vectors)
         found, overlaps, held = search_points(documents)
-        order, n_rows = _fair_order(documents, held), len(documents.texts)
-        rank, size = np.argsort(order).astype(np.int32), coarse_bucket(len(order))
-        shared = held[order][:, np.flatnonzero(held.sum(0) > 1)]  # a word of one point says nothing about it
-
-        def in_order(values: Any) -> np.ndarray:
-            ordered = np.zeros((size, *values.shape[1:]), values.dtype)
-            np.take(values, order, axis=0, out=ordered[: len(order)], mode="clip")
-            return ordered
-
-        data = Data(
-            points=in_order(documents.index.points),
-            n_points=np.int32(len(order)),
+        rank, n_rows = np.argsort(self.order).astype(np.int32), len(documents.texts)
+        shared = held[self.order][
+            :, np.flatnonzero(held.sum(0) > 1)
+        ]  # a word of one point says nothing of it
+        return Data(
+            points=self.vectors,
+            n_points=np.int32(len(self.order)),
             neighbours=Neighbours(in_order(rank[found.ids]), in_order(found.chords)),  # type: ignore[arg-type]
             overlaps=in_order(overlaps),
             presence=as_presence(shared, size, min(16 * size, 65_536)),
@@ -95,7 +109,6 @@ class Points:
             n_words=bucket(shared.shape[1], min(size, 8192)),
             tile=documents.index.tile,
         )
-        return cls(documents, data)
 
     def rows_in_order(self) -> np.ndarray:
         """The rows that are not empty, in the order of their points."""

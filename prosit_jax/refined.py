@@ -8,7 +8,8 @@ from typing import Any, ClassVar, Self
 import jax
 import numpy as np
 
-from prosit_jax.kernels.fitting import MAX_TOPICS, Data, Features, Result, extract_features, fit, novelty
+from prosit_jax.kernels.features import MAX_TOPICS, Data, Features, extract_features
+from prosit_jax.kernels.fitting import Result, fit, novelty
 from prosit_jax.kernels.refined import Refinement
 from prosit_jax.levels import Level
 from prosit_jax.method import Climbed, Climber

@@ -24,7 +24,8 @@ from topic_core.kernels.mesh import (
     on_cpu,
     place,
 )
-from topic_core.kernels.neighbours import Neighbours, Tile, nearest
+from topic_core.kernels.neighbours import SPARE, Neighbours, Tile, nearest
+from topic_core.kernels.pairs import own_nearest, pairs_pay
 from topic_core.progress import bar
 from topic_core.vectors import directions_of
 
@@ -122,6 +123,16 @@ class Index:
     def neighbours(self, directions: np.ndarray, title: str | None = None) -> Neighbours:
         """The `POOL` nearest points. Fits and predictions ask for as many, so they share one program."""
         return self.query(directions, POOL, title)
+
+    def own_neighbours(self, title: str | None = None) -> Neighbours:
+        """`neighbours` of the points themselves."""
+        check_not_forked()
+        (keys, lists), n_points = self._placed, len(self.points)
+        if lists is not None or n_points > EXACT_UP_TO or not pairs_pay(len(keys), POOL + SPARE, self.mesh):
+            return self.neighbours(self.points, title)  # in chunks, which can report progress
+        with bar(title):
+            found = quick_jit(own_nearest, ("k", "tile"), None, keys.size)(keys, n_points, POOL, self.tile)
+            return jax.tree.map(lambda each: each[:n_points], fetch(found))
 
     def _threads(self, n_queries: int) -> int:
         """XLA's `top_k` uses one core of a CPU, so chunks run side by side. A mesh needs them in order."""

@@ -1,15 +1,20 @@
 """First and warm fits, and the first prediction, beside the first release and EVoC, with no cache."""
 
 import tempfile
+from collections.abc import Iterator
 from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from experiments import corpora
 from experiments.benchmarks import waits
 from experiments.benchmarks.recording import command, record
 from experiments.released import in_release
 from experiments.timing import in_fresh_process, peak_megabytes, seconds
+
+ROUNDS = 3  # each figure is their median
 
 
 def evoc(vectors: np.ndarray) -> dict[str, float]:
@@ -19,28 +24,31 @@ def evoc(vectors: np.ndarray) -> dict[str, float]:
     return {"warm": seconds(lambda: EVoC().fit(vectors), 3), "peak_mb": peak_megabytes()}
 
 
-def main(quick: bool) -> None:
-    large, small = (
-        corpora.load("SearchSnippets").sample(200 if quick else None),
-        corpora.load("HWU64").sample(200 if quick else 3000),
-    )
+def one_round(quick: bool) -> Iterator[dict[str, Any]]:
+    """Each task's contenders, one straight after another."""
+    large = corpora.load("SearchSnippets").sample(200 if quick else None)
+    small = corpora.load("HWU64").sample(200 if quick else 3000)
     versions = {"present": in_fresh_process} | ({} if quick else {"released": in_release})
-    vectors, rows = large.vectors(), []
+    vectors = large.vectors()
+    if find_spec("evoc"):
+        yield {"task": "refined fit", "version": "EVoC"} | in_fresh_process(evoc, vectors)
     for kind in ["refined"] if quick else ["refined", "paper", "guided"]:
         for version, run in versions.items():
-            rows.append(
-                {"task": f"{kind} fit", "version": version} | run(waits.large, kind, large.documents, vectors)
+            yield {"task": f"{kind} fit", "version": version} | run(
+                waits.large, kind, large.documents, vectors
             )
-    if find_spec("evoc"):
-        rows.append({"task": "refined fit", "version": "EVoC"} | in_fresh_process(evoc, vectors))
     for version, run in versions.items():
         with tempfile.TemporaryDirectory() as folder:
-            rows.append(
-                {"task": "small fit", "version": version}
-                | run(waits.small, small.texts, small.vectors(), folder)
-            )
-            rows.append({"task": "one text", "version": version} | run(waits.one_text, folder))
-    record("speed", rows, quick)
+            figures = run(waits.small, small.texts, small.vectors(), folder)
+            yield {"task": "small fit", "version": version} | figures
+            yield {"task": "one text", "version": version} | run(waits.one_text, folder)
+
+
+def main(quick: bool) -> None:
+    runs = pd.DataFrame([row for _ in range(1 if quick else ROUNDS) for row in one_round(quick)])
+    if runs[runs.task == "paper fit"].outcome.nunique() > 1:
+        raise SystemExit("The paper method's ladder, labels or words are not the release's.")
+    record("speed", runs.drop(columns="outcome").groupby(["task", "version"]).median().reset_index(), quick)
 
 
 if __name__ == "__main__":

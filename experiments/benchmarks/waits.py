@@ -18,11 +18,23 @@ def _fit(kind: str, texts: Any, vectors: np.ndarray, **options: Any) -> Callable
     return lambda: model.fit(texts, embeddings=vectors).topic_names_ and model
 
 
+def _product(vectors: np.ndarray) -> float:
+    """The seconds that NumPy takes to multiply all pairs."""
+    keys, out = vectors.T.copy(), np.empty((512, len(vectors)), np.float32)
+    blocks = np.array_split(vectors, range(512, len(vectors), 512))
+    return seconds(lambda: [np.matmul(block, keys, out=out[: len(block)]) for block in blocks], 3)
+
+
+def _outcome(model: Any) -> str:
+    return repr((model.ladder_.n_points.tolist(), model.labels_.tolist(), model.top_words()))
+
+
 def large(kind: str, texts: Any, vectors: np.ndarray) -> dict[str, Any]:
     """With no number of topics, and with words and names."""
     compiling, fit = watch_compiling(), _fit(kind, texts, vectors)
     figures = {"first": seconds(fit), "compiling": sum(compiling), "warm": seconds(fit, 3)}
-    return figures | {"peak_mb": peak_megabytes()}
+    figures |= {"peak_mb": peak_megabytes(), "product": _product(vectors)}
+    return figures | {"outcome": _outcome(fit()) if kind == "paper" else None}
 
 
 def small(texts: Any, vectors: np.ndarray, folder: str) -> dict[str, float]:

@@ -1,6 +1,5 @@
 """Refined ProSiT as one pure function."""
 
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,52 +10,23 @@ from jax.custom_batching import sequential_vmap
 from jax.typing import ArrayLike
 
 from prosit_jax.kernels import hierarchy as clustering, seeding
-from prosit_jax.kernels.descriptors import Presence
-from prosit_jax.kernels.hierarchy import Hierarchy
-from prosit_jax.kernels.refined import Graph, Projection, Refinement, as_arrays, link, main_axes, onto, smooth
+from prosit_jax.kernels.features import (
+    ALPHA,
+    MAX_GROUP,
+    MAX_TOPICS,
+    MIN_TOPICS,
+    Data,
+    Features,
+    extract_features,
+)
+from prosit_jax.kernels.refined import Graph, Refinement, as_arrays
 from prosit_jax.kernels.settling import settle
 from topic_core.errors import InputError
 from topic_core.kernels.blocks import numbers_by_size
-from topic_core.kernels.neighbours import Neighbours, Tile, nearest, unit
+from topic_core.kernels.neighbours import nearest, unit
 from topic_core.kernels.novelty import NEAREST, novelty_of
 
-ALPHA = 1e-4
-MIN_TOPICS = 4
-MAX_TOPICS = 200
-MAX_GROUP = 16
 _SPREAD, _LEAST_SHARE = 2.0, 0.02  # how the shares that spread from names count in settling
-
-
-@jax.tree_util.register_dataclass
-@dataclass(frozen=True)
-class Data:
-    """What `fit` reads. `prepare` makes it, and its layout may change.
-
-    A point is a distinct vector. Points are in an order that follows their words, of which any first part
-    is a fair sample. All arrays are padded.
-    """
-
-    points: Any  # (points, d) unit vectors
-    n_points: Any
-    neighbours: Neighbours  # of each point, itself among them
-    overlaps: Any  # the tf-idf cosine of its words with each neighbour's
-    presence: Presence  # the words that more than one point holds
-    point_of_row: Any  # −1 for an empty row
-    row_of_point: Any
-    n_rows: int = field(metadata={"static": True})
-    n_words: int = field(metadata={"static": True})
-    tile: Tile = field(metadata={"static": True})
-
-
-class Features(NamedTuple):
-    """What fits share if they differ only in `n_topics` and in how they settle. Its layout may change."""
-
-    graph: Graph
-    projection: Projection
-    vectors: Array
-    smoothed: Array
-    hierarchy: Hierarchy
-    overflow: Array
 
 
 class Result(NamedTuple):
@@ -68,73 +38,6 @@ class Result(NamedTuple):
     overflow: Array  # if set, the result is void; `fit` lists the causes
     topic_of_name: Array | None = None  # (max_topics,) with seeds or known rows; −1 for a name with no topic
     matches: Array | None = None  # (max_topics,) how near each seed is to its texts, up to 1
-
-
-def _between_points(graph: Graph, data: Data) -> tuple[Graph, Array]:
-    """A caller's links between rows, and whether any is invalid. Copies of a text get the links of one."""
-    ids, weights = jnp.asarray(graph.ids), jnp.asarray(graph.weights, jnp.float32)
-    if ids.ndim != 2 or ids.shape != weights.shape or len(ids) != data.n_rows or not ids.size:
-        raise InputError(f"graph must be two ({data.n_rows}, k) arrays, not {ids.shape} and {weights.shape}.")
-    invalid = ~jnp.isfinite(weights) | (weights < 0) | ((weights > 0) & ((ids < 0) | (ids >= data.n_rows)))
-    points, targets = jnp.arange(len(data.points))[:, None], data.point_of_row[ids[data.row_of_point]]
-    used = (points < data.n_points) & (targets >= 0) & (targets != points)
-    return Graph(jnp.maximum(targets, 0), jnp.where(used, weights[data.row_of_point], 0)), invalid.any()
-
-
-@partial(jax.jit, static_argnames=("max_topics", "max_group"))
-def extract_features(
-    data: Data,
-    refinement: Refinement = Refinement(),
-    *,
-    alpha: ArrayLike = ALPHA,
-    min_topics: ArrayLike = MIN_TOPICS,
-    graph: Graph | None = None,
-    max_topics: int = MAX_TOPICS,
-    max_group: int = MAX_GROUP,
-) -> Features:
-    """The first half of `fit`: the links, the smoothed vectors, the ladder and the merges.
-
-    `jax.vmap` shares this work by itself. Call it to share the work between separate calls of `fit`.
-
-    Args:
-        data: From `prepare`.
-        refinement: Only `overlap`, `smoothing_steps` and `ladder` matter here.
-        alpha: As in `fit`.
-        min_topics: As in `fit`.
-        graph: As in `fit`.
-        max_topics: As in `fit`. Every value up to 256 gives the same features.
-        max_group: As in `fit`.
-
-    Returns:
-        What `fit` takes as `features`.
-
-    Example:
-        >>> data = refined.prepare(vectors, tokens)
-        >>> features = refined.extract_features(data)
-        >>> [int(refined.fit(data, n, features=features).labels.max()) for n in (2, 3)]
-        [1, 2]
-    """
-    options, invalid = as_arrays(refinement), jnp.bool(False)
-    if graph is None:
-        graph = link(data.neighbours, data.overlaps, data.n_points, Refinement(overlap=options.overlap))
-    else:
-        graph, invalid = _between_points(graph, data)
-
-    # Under vmap these run a cell at a time, and only once if no cell differs in what they are given.
-    @sequential_vmap
-    def smooth_on(vectors: Array, graph: Graph, n_steps: Array) -> Array:
-        return smooth(vectors, graph, Refinement(smoothing_steps=n_steps))
-
-    @sequential_vmap
-    def cluster(*arrays: Any) -> Hierarchy:
-        return clustering.build(*arrays, max_topics, max_group, data.tile)  # type: ignore[call-arg]
-
-    projection = main_axes(data.points, data.n_points)
-    vectors = onto(projection, data.points, data.n_points)
-    smoothed = smooth_on(vectors, graph, options.smoothing_steps)
-    climbing = jnp.asarray(alpha, jnp.float32), jnp.asarray(min_topics, jnp.int32), options.ladder != 0
-    hierarchy = cluster(vectors, smoothed, data.n_points, *climbing)
-    return Features(graph, projection, vectors, smoothed, hierarchy, hierarchy.overflow | invalid)
 
 
 def _names(seeds: Any, known: Any, data: Data, max_topics: int) -> tuple[seeding.Names, Array]:

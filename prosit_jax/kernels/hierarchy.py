@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from prosit_jax.kernels.ladder import Capacity, climb
+from prosit_jax.kernels.ladder import Capacity, ascend
 from prosit_jax.kernels.settling import relabel
 from topic_core.kernels.blocks import BLOCK, label_sums, map_rows, power_of_two
 from topic_core.kernels.merging import Merges, cut, merge_tree
@@ -34,47 +34,68 @@ def capacity_class(max_topics: int) -> int:
     return power_of_two(max_topics, 256)
 
 
-def build(
-    vectors: Array,
-    smoothed: Array,
+class Climb(NamedTuple):
+    """What the hierarchy takes from the ladder."""
+
+    centroids: Array  # (capacity, d) unit vectors
+    n_centroids: Array
+    n_climbers: Array
+    rung_sizes: Array
+    thresholds: Array
+    overflow: Array
+    group_needed: Array
+
+
+def climbers(vectors: Array, max_topics: int) -> Array:
+    """The first points, which are a fair sample. Corpora of any size then share the ladder's program."""
+    return vectors[: 16 * capacity_class(max_topics)]
+
+
+def climb_sample(
+    sample: Array,
     n_points: Array,
     alpha: Array,
     min_topics: Array,
     uses_ladder: Array,
+    *,
     max_topics: int,
     max_group: int,
     tile: Tile,
-) -> Hierarchy:
-    """Climb the ladder on the first points, give every point its nearest centroid, and merge those clusters.
+) -> Climb:
+    """Climb the ladder from the `climbers`, and take the centroids of the finest rung that fits the capacity.
 
-    The centroids are those of the finest rung that fits the capacity. If the points themselves fit, or no
-    rung has a quarter of the capacity, the first points serve.
+    If the points themselves fit, or no rung has a quarter of the capacity, the first points serve.
     """
-    size, capacity = len(vectors), min(6 * capacity_class(max_topics), len(vectors))
-    sample = vectors[: 16 * capacity_class(max_topics)]
+    capacity = min(6 * capacity_class(max_topics), len(sample))
+    n_climbers = jnp.minimum(n_points, len(sample)).astype(jnp.int32)
     tile = tile._replace(keys=min(tile.keys, 1024))  # most rungs are small
-    climbs = jnp.arange(len(sample)) < n_points
-    ladder = climb(sample, alpha, min_topics, climbs, capacity=Capacity(capacity, max_group, tile=tile))
+    ladder = ascend(sample, n_climbers, alpha, min_topics, 1, Capacity(capacity, max_group, tile=tile))
     suits = (ladder.sizes <= capacity) & (4 * ladder.sizes >= capacity) & (n_points > capacity) & uses_ladder
-    centroids = unit(jnp.where(suits.any(), ladder.centroids[suits.argmax()], sample[:capacity]))
-    n_centroids = jnp.where(suits.any(), ladder.sizes[suits.argmax()], n_points)
+    return Climb(
+        unit(jnp.where(suits.any(), ladder.centroids[suits.argmax()], sample[:capacity])),
+        jnp.where(suits.any(), ladder.sizes[suits.argmax()], n_points),
+        n_climbers,
+        ladder.sizes,
+        ladder.thresholds,
+        ladder.group_needed > max_group,
+        ladder.group_needed,
+    )
+
+
+def build(vectors: Array, smoothed: Array, n_points: Array, climb: Climb) -> Hierarchy:
+    """Give every point its nearest centroid, and merge those clusters."""
+    centroids, n_centroids, *climbed = climb
+    size, capacity = len(vectors), len(centroids)
 
     def nearest_centroid(rows: Array) -> Array:
         found = jnp.where(jnp.arange(capacity) < n_centroids, cosines(vectors[rows], centroids), -jnp.inf)
-        return jnp.where(n_points <= capacity, rows, found.argmax(1)).astype(jnp.int32)
+        return jnp.where(n_points <= capacity, rows, lax.top_k(found, 1)[1][:, 0]).astype(jnp.int32)
 
     live = jnp.arange(size) < n_points
     nearest = jnp.where(live, map_rows(nearest_centroid, n_points, size, 2 * BLOCK), capacity)
     used = jnp.zeros(capacity, bool).at[nearest].set(True, mode="drop")
     clusters = jnp.where(live, jnp.cumsum(used, dtype=jnp.int32)[nearest] - 1, capacity)
     sums, n_clusters = label_sums(smoothed, clusters, capacity), used.sum(dtype=jnp.int32)
-    climbed = (
-        climbs.sum(dtype=jnp.int32),
-        ladder.sizes,
-        ladder.thresholds,
-        ladder.group_needed > max_group,
-        ladder.group_needed,
-    )
     return Hierarchy(clusters, sums, n_clusters, merge_tree(sums, n_clusters), *climbed)
 
 

@@ -14,6 +14,7 @@ from topic_core.kernels import neighbours as search
 from topic_core.kernels.blocks import Lists, add_lists, ceil_div, lists_by, map_rows, true_first
 from topic_core.kernels.mesh import WHOLE, sharded
 from topic_core.kernels.neighbours import MARGIN, NONE, TIE, Shortlist, Tile, unit
+from topic_core.kernels.pairs import own_shortlist
 
 
 class Capacity(NamedTuple):
@@ -54,9 +55,16 @@ class _Groups(NamedTuple):
     sizes: Array  # 0 for padding
 
 
-def _start_at(points: Array, n_points: Array, iteration: Any, capacity: Capacity, mesh: Mesh | None) -> State:
+def _start_at(
+    points: Array, n_points: Array, iteration: Any, capacity: Capacity, mesh: Mesh | None, first: Any = None
+) -> State:
+    """The state at some points. If `first` is the state of this very iteration, its search serves."""
     directions = map_rows(lambda rows: unit(points[rows]), n_points, len(points))
-    nearby = search.shortlist(directions, directions, n_points, n_points, capacity.group, capacity.tile, mesh)
+    search_now = partial(own_shortlist, directions, n_points, capacity.group, capacity.tile, mesh)
+    if first is None:
+        nearby = search_now()
+    else:
+        nearby = lax.cond(iteration == first.iteration, lambda: first.nearby, search_now)
     return State(points, directions, n_points, nearby, jnp.asarray(iteration, jnp.int32))
 
 
@@ -135,7 +143,8 @@ def _distinct(points: Array, n_points: Array) -> Array:
         return jnp.stack([(mixed ^ (mixed >> 13)).sum(1), (mixed * (mixed >> 16)).sum(1)], 1)
 
     live = jnp.arange(size) < n_points
-    order = jnp.lexsort((*map_rows(hashes, n_points, size).T, ~live))
+    major, minor = map_rows(hashes, n_points, size).T
+    order = jnp.lexsort((minor, jnp.where(live, major >> 1, jnp.uint32(1 << 31))))
     repeats = map_rows(
         lambda at: (at > 0) & (points[order[at]] == points[order[at - 1]]).all(1), n_points, size
     )
@@ -165,19 +174,22 @@ def _group_needed(state: State, threshold: Array, capacity: Capacity, mesh: Mesh
 def advance(state: State, alpha: Array, tile: Tile, mesh: Mesh | None = None) -> tuple[Array, Array, Array]:
     """Steps 1 to 5 from the state's shortlists: the next points, their number, and the number of groups."""
     groups = _group(state, alpha)
-    sizes = jnp.where(_maximal(groups), groups.sizes, 0)
-    lists = Lists(groups.members.ravel(), jnp.arange(len(sizes)) * groups.members.shape[1], sizes)
-    sums = add_lists(jnp.zeros_like(state.points), state.points, lists)  # step 3, not yet divided
+
+    def add_up() -> tuple[Array, Array]:
+        sizes = jnp.where(_maximal(groups), groups.sizes, 0)
+        lists = Lists(groups.members.ravel(), jnp.arange(len(sizes)) * groups.members.shape[1], sizes)
+        return add_lists(jnp.zeros_like(state.points), state.points, lists), sizes  # step 3, not yet divided
+
+    sums, sizes = lax.cond((groups.sizes > 1).any(), add_up, lambda: (state.points, groups.sizes))
     targets = _choose_targets(state, sums, sizes, tile, mesh)
     return *_next_points(state.points, sums, sizes, targets), (sizes > 0).sum(dtype=jnp.int32)
 
 
-def _step(state: State, alpha: Array, capacity: Capacity, mesh: Mesh | None) -> tuple[State, Info]:
+def _next(state: State, alpha: Array, capacity: Capacity, mesh: Mesh | None) -> tuple[Array, Array, Info]:
     threshold = 1 - alpha / state.iteration
     points, n_points, n_groups = advance(state, alpha, capacity.tile, mesh)
     info = Info(threshold, n_groups, _group_needed(state, threshold, capacity, mesh))
-    n_points = jnp.where(info.group_needed > capacity.group, 0, n_points)  # a void state needs no search
-    return _start_at(points, n_points, state.iteration + 1, capacity, mesh), info
+    return points, jnp.where(info.group_needed > capacity.group, 0, n_points), info  # void, so none to search
 
 
 @partial(jax.jit, static_argnames=("capacity", "mesh"))
@@ -236,42 +248,65 @@ def step(
         >>> int(state.iteration), bool(state.n_points < 40)
         (2, True)
     """
-    run = sequential_vmap(lambda state, alpha: _step(state, alpha, capacity, mesh))
+
+    @sequential_vmap
+    def run(state: State, alpha: Array) -> tuple[State, Info]:
+        points, n_points, info = _next(state, alpha, capacity, mesh)
+        return _start_at(points, n_points, state.iteration + 1, capacity, mesh), info
+
     return sharded(run, mesh, WHOLE, WHOLE)(state, jnp.asarray(alpha, jnp.float32))
 
 
-def _ascend(state: State, alpha: Array, min_topics: Array, capacity: Capacity, mesh: Mesh | None) -> Ladder:
-    kept = min(capacity.topics, len(state.points))
+class _Ascent(NamedTuple):
+    points: Array
+    n_points: Array
+    iteration: Array
+    ladder: Ladder
+    stopped: Array
 
-    def goes_on(carry: tuple[State, Ladder, Array]) -> Array:
-        state, _, stopped = carry
-        return ~stopped & (state.n_points > min_topics) & (state.iteration <= capacity.rungs)
 
-    def add_rung(carry: tuple[State, Ladder, Array]) -> tuple[State, Ladder, Array]:
-        rung, ladder = carry[0].iteration - 1, carry[1]
-        state, info = _step(carry[0], alpha, capacity, mesh)
-        overflow = info.group_needed > capacity.group
+def ascend(
+    points: Array,
+    n_points: Array,
+    alpha: Array,
+    min_topics: Array,
+    iteration: Any,
+    capacity: Capacity,
+    mesh: Mesh | None = None,
+    first: State | None = None,
+) -> Ladder:
+    """`climb` for one α, from float32 points with the padding last. `first` is a state from `init`."""
+    kept = min(capacity.topics, len(points))
+
+    def goes_on(now: _Ascent) -> Array:
+        return ~now.stopped & (now.n_points > min_topics) & (now.iteration <= capacity.rungs)
+
+    def add_rung(now: _Ascent) -> _Ascent:
+        state = _start_at(now.points, now.n_points, now.iteration, capacity, mesh, first)
+        points, n_points, info = _next(state, alpha, capacity, mesh)
+        rung, overflow = now.iteration - 1, info.group_needed > capacity.group
         stopped = overflow | (info.n_groups <= min_topics)
-        size = jnp.where(stopped, 0, state.n_points)
+        size = jnp.where(stopped, 0, n_points)
         is_centroid = (jnp.arange(kept) < size) & (size <= capacity.topics)
         ladder = Ladder(
-            ladder.sizes.at[rung].set(size),
-            ladder.centroids.at[rung, :kept].set(jnp.where(is_centroid[:, None], state.points[:kept], 0)),
-            ladder.thresholds.at[rung].set(info.threshold),
+            now.ladder.sizes.at[rung].set(size),
+            now.ladder.centroids.at[rung, :kept].set(jnp.where(is_centroid[:, None], points[:kept], 0)),
+            now.ladder.thresholds.at[rung].set(info.threshold),
             overflow,
             info.group_needed,
         )
-        return state, ladder, stopped
+        return _Ascent(points, n_points, now.iteration + 1, ladder, stopped)
 
     empty = Ladder(
         jnp.zeros(capacity.rungs, jnp.int32),
-        jnp.zeros((capacity.rungs, capacity.topics, state.points.shape[1]), jnp.float32),
+        jnp.zeros((capacity.rungs, capacity.topics, points.shape[1]), jnp.float32),
         jnp.zeros(capacity.rungs, jnp.float32),
         jnp.bool(False),
         jnp.int32(capacity.group),
     )
-    state, ladder, stopped = lax.while_loop(goes_on, add_rung, (state, empty, jnp.bool(False)))
-    return ladder._replace(overflow=ladder.overflow | (~stopped & (state.n_points > min_topics)))
+    start = _Ascent(points, jnp.int32(n_points), jnp.int32(iteration), empty, jnp.bool(False))
+    end = lax.while_loop(goes_on, add_rung, start)
+    return end.ladder._replace(overflow=end.ladder.overflow | (~end.stopped & (end.n_points > min_topics)))
 
 
 @partial(jax.jit, static_argnames=("capacity", "mesh"))
@@ -307,7 +342,11 @@ def climb(
         >>> 2 in ladder.sizes.tolist(), bool(ladder.overflow)
         (True, False)
     """
-    run = sequential_vmap(lambda state, alpha, least: _ascend(state, alpha, least, capacity, mesh))
+
+    @sequential_vmap
+    def run(state: State, alpha: Array, least: Array) -> Ladder:
+        return ascend(state.points, state.n_points, alpha, least, state.iteration, capacity, mesh, state)
+
     state = init(points, mask, capacity=capacity, mesh=mesh)._replace(iteration=jnp.int32(iteration))
     options = jnp.asarray(alpha, jnp.float32), jnp.asarray(min_topics, jnp.int32)
     return sharded(run, mesh, WHOLE, WHOLE)(state, *options)

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from topic_core.kernels.blocks import BLOCK, add_lists, lists_by, map_rows
+from topic_core.kernels.blocks import BLOCK, lists_by, map_rows
 from topic_core.kernels.neighbours import Neighbours, unit
 
 LINKS = 12
@@ -145,14 +145,28 @@ def neighbour_sums(graph: Graph) -> Callable[[Array, Array], Array]:
     halves = graph.weights.astype(jnp.float32) / 2
     size, n_links = halves.shape
     incoming = lists_by(jnp.where(halves > 0, graph.ids, size).ravel(), size)
-    sources, weights = (
-        incoming._replace(members=incoming.members // n_links),
-        halves.ravel()[incoming.members],
-    )
+    sources, weights = incoming.members // n_links, halves.ravel()[incoming.members]
+    most_first = jnp.argsort(-incoming.sizes)  # a block takes as long as its point with most links in
+    places = jnp.argsort(most_first)
 
     def add(totals: Array, values: Array) -> Array:
-        outgoing = sum(halves[:, at, None] * values[graph.ids[:, at]] for at in range(n_links))
-        return add_lists(totals + outgoing, values, sources, weights)
+        def of_block(numbers: Array) -> Array:
+            rows = most_first[numbers]
+            starts, sizes, ids, out = (
+                incoming.starts[rows],
+                incoming.sizes[rows],
+                graph.ids[rows],
+                halves[rows],
+            )
+
+            def add_link(position: Array, sums: Array) -> Array:
+                at = starts + position
+                return sums + jnp.where(position < sizes, weights[at], 0)[:, None] * values[sources[at]]
+
+            outgoing = sum(out[:, at, None] * values[ids[:, at]] for at in range(n_links))
+            return lax.fori_loop(0, sizes[0], add_link, totals[rows] + outgoing)
+
+        return map_rows(of_block, size, size, min(max(BLOCK // 2, size // 256), 16 * BLOCK))[places]
 
     return add
 

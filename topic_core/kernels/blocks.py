@@ -73,7 +73,7 @@ def lists_by(owners: Array, n_lists: int) -> Lists:
     return Lists(jnp.argsort(owners, stable=True).astype(jnp.int32), jnp.cumsum(sizes) - sizes, sizes)
 
 
-def add_lists(totals: Array, values: Array, lists: Lists, weights: Array | None = None) -> Array:
+def add_lists(totals: Array, values: Array, lists: Lists) -> Array:
     """Add each list's rows of `values` to its row of `totals`, one after another.
 
     A scatter-add would do the same, but a GPU gives colliding updates no fixed order.
@@ -88,9 +88,7 @@ def add_lists(totals: Array, values: Array, lists: Lists, weights: Array | None 
         starts, sizes = lists.starts[rows], lists.sizes.at[rows].get(mode="fill", fill_value=0)
 
         def add_member(position: Array, sums: Array) -> Array:
-            at = starts + position
-            weight = jnp.where(position < sizes, 1.0 if weights is None else weights[at], 0.0)
-            return sums + weight[:, None] * values[lists.members[at]]
+            return sums + jnp.where((position < sizes)[:, None], values[lists.members[starts + position]], 0)
 
         return totals.at[rows].set(lax.fori_loop(0, sizes[0], add_member, totals[rows]), mode="drop")
 

@@ -8,6 +8,8 @@ from jax import Array, lax
 
 from topic_core.kernels.neighbours import unit
 
+_RIVALS = 4
+
 
 class Merges(NamedTuple):
     """Step i moves cluster `absorbed[i]` into cluster `kept[i]`, which has the lower number."""
@@ -18,31 +20,39 @@ class Merges(NamedTuple):
 
 
 class _Forest(NamedTuple):
+    """Of any two clusters, at least one has a `least` that is no more than the loss of that pair."""
+
     directions: Array
     lengths: Array
     alive: Array
-    least: Array  # each cluster's least loss, or a lower bound where its partner is stale
+    least: Array  # each cluster's loss with its partner
     partners: Array
-    stale: Array
+    stale: Array  # the cluster or its partner has changed since
 
 
-def _losses(forest: _Forest, cluster: Array) -> Array:
-    """‖a‖ + ‖b‖ − ‖a + b‖ against every cluster, in a form that has no cancellation."""
-    a, b = forest.lengths[cluster], forest.lengths
-    spread = a * b * ((forest.directions - forest.directions[cluster]) ** 2).sum(1)
-    losses = spread / jnp.maximum(a + b + jnp.sqrt(jnp.maximum((a + b) ** 2 - spread, 0)), 1e-30)
-    return jnp.where(forest.alive & (jnp.arange(len(b)) != cluster), losses, jnp.inf)
+def _loss(a: Array, b: Array, squared_chords: Array) -> Array:
+    """‖a‖ + ‖b‖ − ‖a + b‖ from the two lengths, in a form that has no cancellation."""
+    spread = a * b * squared_chords
+    return spread / jnp.maximum(a + b + jnp.sqrt(jnp.maximum((a + b) ** 2 - spread, 0)), 1e-30)
+
+
+def _lowest(values: Array, count: int = 1) -> Array:
+    """Like `argmin`, but several times quicker on a CPU."""
+    return lax.top_k(-values, min(count, len(values)))[1]
 
 
 def _refresh(forest: _Forest, cluster: Array) -> _Forest:
-    losses = _losses(forest, cluster)
-    nearer, cluster = losses < forest.least, cluster.astype(jnp.int32)
+    """Find a cluster's partner. A product is quick but rounds coarsely, so it only picks the rivals."""
+    directions, lengths = forest.directions, forest.lengths
+    own, is_other = directions[cluster], forest.alive & (jnp.arange(len(lengths)) != cluster)
+    rough = _loss(lengths[cluster], lengths, 2 - 2 * jnp.matmul(directions, own, precision="highest"))
+    rivals = _lowest(jnp.where(is_other, rough, jnp.inf), _RIVALS)
+    losses = _loss(lengths[cluster], lengths[rivals], ((directions[rivals] - own) ** 2).sum(1))
+    losses = jnp.where(is_other[rivals], losses, jnp.inf)
     return forest._replace(
-        least=jnp.minimum(forest.least, losses).at[cluster].set(losses.min()),
-        partners=jnp.where(nearer, cluster, forest.partners)
-        .at[cluster]
-        .set(losses.argmin().astype(jnp.int32)),
-        stale=(forest.stale & ~nearer).at[cluster].set(False),
+        least=forest.least.at[cluster].set(losses.min()),
+        partners=forest.partners.at[cluster].set(rivals[losses.argmin()]),
+        stale=forest.stale.at[cluster].set(False),
     )
 
 
@@ -63,16 +73,18 @@ def merge_tree(sums: Array, n_clusters: Any) -> Merges:
         (0, 2)
     """
     sums, size = sums.astype(jnp.float32), len(sums)
-    alive = jnp.arange(size) < n_clusters
+    clusters = jnp.arange(size)
+    alive = clusters < n_clusters
 
     def merge(number: Array, carry: tuple[_Forest, Merges]) -> tuple[_Forest, Merges]:
         forest, merges = carry
-        forest = lax.while_loop(
-            lambda forest: forest.stale[forest.least.argmin()],
-            lambda forest: _refresh(forest, forest.least.argmin()),
-            forest,
-        )
-        one = forest.least.argmin().astype(jnp.int32)
+
+        def refresh(carry: tuple[_Forest, Array]) -> tuple[_Forest, Array]:
+            forest = _refresh(*carry)
+            return forest, _lowest(forest.least)[0]
+
+        start = forest, _lowest(forest.least)[0]
+        forest, one = lax.while_loop(lambda carry: carry[0].stale[carry[1]], refresh, start)
         a, b = jnp.minimum(one, forest.partners[one]), jnp.maximum(one, forest.partners[one])
         merges = Merges(
             *(log.at[number].set(x) for log, x in zip(merges, (a, b, forest.least[one]), strict=True))
@@ -82,15 +94,20 @@ def merge_tree(sums: Array, n_clusters: Any) -> Merges:
             forest.directions.at[a].set(unit(total)),
             forest.lengths.at[a].set(jnp.linalg.norm(total)),
             forest.alive.at[b].set(False),
-            forest.least.at[b].set(jnp.inf),
+            jnp.where(clusters == a, -1, jnp.where(clusters == b, jnp.inf, forest.least)),
             forest.partners,
-            forest.stale | (forest.partners == a) | (forest.partners == b),
+            forest.stale | (clusters == a) | (forest.partners == a) | (forest.partners == b),
         )
-        return _refresh(forest, a), merges
+        return forest, merges
 
     nobody, nothing = jnp.zeros(size, jnp.int32), jnp.zeros(size, jnp.float32)
     forest = _Forest(
-        unit(sums), jnp.linalg.norm(sums, axis=1), alive, jnp.where(alive, nothing, jnp.inf), nobody, alive
+        unit(sums),
+        jnp.linalg.norm(sums, axis=1),
+        alive,
+        jnp.where(alive, nothing - 1, jnp.inf),
+        nobody,
+        alive,
     )
     return lax.fori_loop(0, n_clusters - 1, merge, (forest, Merges(nobody, nobody, nothing)))[1]
 
@@ -112,9 +129,7 @@ def cut(merges: Merges, n_clusters: Any, n_left: Any) -> Array:
         True
     """
     clusters = jnp.arange(len(merges.kept))
-
-    def merge(number: Array, groups: Array) -> Array:
-        return jnp.where(groups == merges.absorbed[number], merges.kept[number], groups)
-
-    groups = lax.fori_loop(0, n_clusters - n_left, merge, clusters)
+    absorbed = jnp.where(clusters < n_clusters - n_left, merges.absorbed, len(clusters))
+    parents = clusters.at[absorbed].set(jnp.asarray(merges.kept, clusters.dtype), mode="drop")
+    groups = lax.fori_loop(0, len(clusters).bit_length(), lambda _, above: above[above], parents)
     return (jnp.cumsum(groups == clusters) - 1)[groups]

@@ -22,7 +22,7 @@ MARGIN = 1e-5  # how far a product's cosine is distrusted
 SPARE = 7  # places on a shortlist beyond the neighbours asked for
 NONE = -4.0  # the cosine of an unfilled place
 _FAR = 4.0  # and its chord
-_STRIDE = 16
+_STRIDE, _WIDE = 16, 2048  # a narrower tile is not worth thinning out
 _DECIDED = 16  # rows at once, so that the vectors of their keys stay in a CPU's cache
 
 
@@ -135,16 +135,17 @@ def improve(
         def masked(found: Array, columns: Array) -> Array:
             return jnp.where((first + columns >= begin) & (first + columns < stop), found, NONE)
 
-        columns = jnp.broadcast_to(jnp.arange(width, dtype=jnp.int32), products.shape)
-        found = masked(products, columns)
-        if width % _STRIDE == 0 and width >= 3 * _STRIDE * places:
+        found, columns = masked(products, jnp.arange(width)), None
+        if width % _STRIDE == 0 and width >= max(3 * _STRIDE * places, _WIDE):
             columns = _leading(found, _STRIDE, places)
             found = masked(pick(products, columns), columns)  # so that no masked copy of the tile is made
             if places >= _STRIDE:
                 thinned = _leading(found, 4, places)
                 columns, found = pick(columns, thinned), pick(found, thinned)
         top, at = lax.top_k(jnp.hstack([best.cosines, found]), places)
-        return Shortlist(pick(jnp.hstack([best.ids, first + columns]), at), top)
+        new = jnp.maximum(at - places, 0)
+        new = first + (new if columns is None else pick(columns, new))
+        return Shortlist(jnp.where(at < places, pick(best.ids, jnp.minimum(at, places - 1)), new), top)
 
     return lax.fori_loop(0, ceil_div(stop - start, width), visit, best)
 
@@ -157,11 +158,13 @@ def shortlist(
     places: int,
     tile: Tile,
     mesh: Mesh | None = None,
+    rows: Array | None = None,
 ) -> Shortlist:
-    """The keys with the highest products, for the first `n_queries` rows, among the first `n_keys`."""
+    """The keys with the highest products among the first `n_keys`, for the first `n_queries` of `rows`."""
 
-    def search(rows: Array) -> Shortlist:
-        return improve(empty_shortlist(len(rows), places), queries[rows], keys, 0, n_keys, tile.keys)
+    def search(at: Array) -> Shortlist:
+        block = queries[at if rows is None else rows[at]]
+        return improve(empty_shortlist(len(at), places), block, keys, 0, n_keys, tile.keys)
 
     return map_rows(search, n_queries, len(queries), tile.queries, mesh)
 
@@ -187,15 +190,26 @@ def _chord(u: Array, v: Array) -> Array:
     return jnp.sqrt(((u - v) ** 2).sum(-1))
 
 
+def _up_to_last(mask: Array) -> Array:
+    """The number of rows up to the last that is true."""
+    return jnp.where(mask, jnp.arange(len(mask)) + 1, 0).max()
+
+
 def chords(queries: Array, keys: Array, ids: Array, wanted: Array) -> Array:
-    """The chord from each query to each of its `ids` where `wanted`, at a cost for those alone."""
-    pairs, n_pairs = true_first(wanted.ravel())
+    """The chord from each query to each of its `ids` where `wanted`. A row should want few."""
 
-    def measure(numbers: Array) -> Array:
-        return _chord(queries[pairs[numbers] // ids.shape[1]], keys[ids.ravel()[pairs[numbers]]])
+    def of_rows(rows: Array) -> Array:
+        def measure_next(carry: tuple[Array, Array]) -> tuple[Array, Array]:
+            waiting, lengths = carry
+            at = waiting.argmax(1)
+            chosen = waiting & (jnp.arange(ids.shape[1]) == at[:, None])
+            measured = _chord(queries[rows], keys[ids[rows, at]])
+            return waiting & ~chosen, jnp.where(chosen, measured[:, None], lengths)
 
-    measured = map_rows(measure, n_pairs, wanted.size, 4 * BLOCK)
-    return jnp.where(wanted, measured[jnp.cumsum(wanted.ravel()) - 1].reshape(ids.shape), _FAR)
+        start = wanted[rows], jnp.zeros((len(rows), ids.shape[1]), jnp.float32)
+        return lax.while_loop(lambda carry: carry[0].any(), measure_next, start)[1]
+
+    return jnp.where(wanted, map_rows(of_rows, _up_to_last(wanted.any(1)), len(ids), BLOCK // 2), _FAR)
 
 
 def _ranks(*keys: Array) -> Array:
@@ -236,8 +250,7 @@ def decide(queries: Array, keys: Array, listed: Shortlist, k: int) -> tuple[Neig
         ranks = _ranks(_level_ties(lengths, kth), ids)
         return Neighbours(*(_at_ranks(each, ranks, jnp.arange(k)) for each in (ids, lengths)))
 
-    n_rows = jnp.where(wanted[:, 0], jnp.arange(len(queries)) + 1, 0).max()
-    found = map_rows(of_rows, n_rows, len(queries), _DECIDED)
+    found = map_rows(of_rows, _up_to_last(wanted[:, 0]), len(queries), _DECIDED)
     return found._replace(chords=jnp.where(wanted[:, :1], found.chords, _FAR)), floor
 
 
@@ -255,6 +268,14 @@ def rescan(found: Neighbours, queries: Array, keys: Array, unsure: Array, allowe
         return Neighbours(found.ids.at[row].set(ids % len(keys)), found.chords.at[row].set(lengths[ids]))
 
     return lax.fori_loop(0, n_rows, scan, found)
+
+
+def confirm(listed: Shortlist, queries: Array, keys: Array, live: Array, n_keys: Any, k: int) -> Neighbours:
+    """The exact k nearest of the `live` queries, from their shortlists."""
+    listed = listed._replace(cosines=jnp.where(live[:, None], listed.cosines, NONE))
+    found, floor = decide(queries, keys, listed, k)
+    unsure = (listed.cosines[:, -1] >= floor) & (listed.cosines[:, -1] > NONE)
+    return rescan(found, queries, keys, unsure, lambda row: jnp.arange(len(keys)) < n_keys)
 
 
 @partial(jax.jit, static_argnames=("k", "tile", "mesh"))
@@ -282,12 +303,8 @@ def nearest(
     @sequential_vmap  # in lockstep, every loop would copy its whole carry at each step
     def search(queries: Array, keys: Array, n_keys: Array) -> Neighbours:
         live = queries.any(1)
-        n_queries = jnp.where(live, jnp.arange(len(live)) + 1, 0).max()
-        listed = shortlist(queries, keys, n_queries, n_keys, k + SPARE, tile)
-        listed = listed._replace(cosines=jnp.where(live[:, None], listed.cosines, NONE))
-        found, floor = decide(queries, keys, listed, k)
-        unsure = (listed.cosines[:, -1] >= floor) & (listed.cosines[:, -1] > NONE)
-        return rescan(found, queries, keys, unsure, lambda row: jnp.arange(len(keys)) < n_keys)
+        listed = shortlist(queries, keys, _up_to_last(live), n_keys, k + SPARE, tile)
+        return confirm(listed, queries, keys, live, n_keys, k)
 
     queries, keys = queries.astype(jnp.float32), keys.astype(jnp.float32)
     n_keys = jnp.asarray(len(keys) if n_keys is None else n_keys, jnp.int32)

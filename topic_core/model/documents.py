@@ -49,8 +49,11 @@ class Documents:
     @cached_property
     def order(self) -> np.ndarray:
         """The rows that are not empty, in an order that does not depend on the input's."""
-        order = np.lexsort((self.texts.distinct()[1], self.corpus.distinct()[1], self.point_of_row))
-        return order[self.point_of_row[order] >= 0]
+        points, ranks = self.point_of_row, np.zeros((2, len(self.point_of_row)), np.int64)
+        copies = np.flatnonzero((points >= 0) & (np.bincount(points + 1)[points + 1] > 1))
+        ranks[:, copies] = self.texts.take(copies).distinct()[1], self.corpus.take(copies).distinct()[1]
+        order = np.lexsort((*ranks, points))
+        return order[points[order] >= 0]
 
     @cached_property
     def rows(self) -> np.ndarray:
