@@ -110,7 +110,11 @@ class DESTM(TopicModel):
 
     @property
     def rhat_(self) -> dict[str, float]:
-        """Split R-hat after burn-in, of quantities that ignore topic order. It needs 4 such sweeps."""
+        """Split R-hat after burn-in, of quantities that ignore topic order. It needs 4 such sweeps.
+
+        Under the guided method a half-chain's spread counts as at least 0.005 nats, which is the stopping
+        rule's tolerance, or 5% of the tables. `destm_jax.rhat` of a column of `trace_` has no such floor.
+        """
         return self._fit.state.rhat()
 
     def get_long_documents(self) -> pd.DataFrame:

@@ -9,6 +9,7 @@ import numpy as np
 from destm_jax import starts
 from destm_jax.kernels.draws import GUIDED_DRAWS, Draws
 from destm_jax.kernels.guided import PRIORS, Data, Order, Result, fit
+from destm_jax.kernels.stopping import GAIN
 from destm_jax.layout import lay_out
 from destm_jax.running import Plan
 from destm_jax.sampled import Sampled, recounted
@@ -73,6 +74,7 @@ class Guided(Sampler):
     delta: float = PRIORS.delta
 
     draws: ClassVar[Draws] = GUIDED_DRAWS
+    tolerance: ClassVar[float] = GAIN  # what the stopping rule calls level, R-hat must not call different
     is_steerable: ClassVar[bool] = True
 
     @classmethod

@@ -12,6 +12,7 @@ from topic_core.model.fitted import Fitted
 from topic_core.model.topics import Topics, Words, add_rows, rank_words
 
 _WATCHED = ("log_likelihood", "n_tables", "topic_entropy")
+_TABLES_PER_NAT = 10  # a tolerance of 0.005 nats goes with one of 5% of the tables
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,7 @@ class Sampled:
     topic_tokens: np.ndarray
     tables: np.ndarray  # of each row, at the last sweep
     restaurants: np.ndarray
+    tolerance: float = 0.0  # nats: a spread that R-hat takes for none
 
     def of_chains(self, name: str) -> list[np.ndarray]:
         return np.split(self.trace[name], np.cumsum(self.n_sweeps)[:-1])
@@ -43,7 +45,11 @@ class Sampled:
         n_kept = self.n_sweeps[0] - self.burn_in[0]
         if n_kept < 4:
             return {}
-        return {name: rhat([chain[-n_kept:] for chain in self.of_chains(name)]) for name in _WATCHED}
+        units = dict.fromkeys(_WATCHED, 1.0) | {"n_tables": _TABLES_PER_NAT * self.mean_of("n_tables")}
+        return {
+            name: rhat([chain[-n_kept:] for chain in self.of_chains(name)], self.tolerance * unit)
+            for name, unit in units.items()
+        }
 
     def trace_table(self) -> pd.DataFrame:
         chains = np.repeat(range(len(self.n_sweeps)), self.n_sweeps)

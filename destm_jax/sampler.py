@@ -76,6 +76,7 @@ class Sampler(Method[Sampled]):
 
     state_type: ClassVar[type] = Sampled
     draws: ClassVar[Draws]
+    tolerance: ClassVar[float] = 0.0  # as in `Sampled`
 
     @classmethod
     def set_up(cls, source: Source, settings: Sequence[Self]) -> Setup:
@@ -181,6 +182,7 @@ class Sampler(Method[Sampled]):
             topic_tokens=tokens,
             tables=of_rows(run.tables, -1),
             restaurants=of_rows(run.restaurants, -1),
+            tolerance=self.tolerance,
         )
         distances = self.distances(documents, labels, shares, own)
         return Learnt(shares, labels, distances, documents.centred_sums(labels, n_topics), state)
@@ -214,7 +216,8 @@ class Sampler(Method[Sampled]):
             agree = max(found.values()) <= _AGREE
             verdict = "agree" if agree else "differ: more sweeps may change the mixtures"
             listed = ", ".join(f"{name.replace('_', ' ')} {value:.2f}" for name, value in found.items())
-            findings.append(f"R-hat: {listed}. {parts} {verdict}")
+            scale = f", at a tolerance of {state.tolerance:g} nats" if state.tolerance else ""
+            findings.append(f"R-hat{scale}: {listed}. {parts} {verdict}")
         panels = [Panel("Log-likelihood per token", state.of_chains("log_likelihood"))]
         for name, title in _PLOTTED.items():
             if np.ptp(state.trace[name]) > 0:  # a prior that was not learnt is a flat line

@@ -151,3 +151,5 @@ def test_rhat_tells_mixed_chains_from_shifted_and_drifting_ones():
     assert rhat(draws) < 1.01 and rhat(np.ones((2, 9))) == 1
     assert rhat(draws + np.arange(4)[:, None]) > 1.3 < rhat(draws[0] + np.linspace(0, 5, 500))
     assert rhat([[1, 2, 3, 4]]) == pytest.approx(np.sqrt(1 / 2 + 2 / 0.5))
+    assert rhat([[1, 2, 3, 4]], least_spread=0.1) == rhat([[1, 2, 3, 4]])
+    assert rhat([[1, 2, 3, 4]], least_spread=4) == pytest.approx(np.sqrt(1 / 2 + 2 / 16))

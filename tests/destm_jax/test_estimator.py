@@ -3,6 +3,7 @@ import pytest
 
 from destm_jax import DESTM, running
 from destm_jax.running import Schedule
+from experiments import corpora
 from tests.complaints import complaints, hashed
 from topic_core import InputError, TopicWarning, metrics
 
@@ -29,6 +30,15 @@ def test_the_guided_method_stops_by_its_rule_and_says_what_ran():
     assert metrics.nmi(THEMES, model.labels_) == pytest.approx(1)
     np.testing.assert_array_equal(model.predict(TEXTS), model.labels_)
     assert "guided method" in model.summary() and "R-hat" in model.summary()
+
+
+@pytest.mark.slow
+def test_guided_chains_that_stopped_by_themselves_agree_and_those_cut_short_do_not(data_dir):
+    corpus = corpora.load("HWU64")
+    model = DESTM(n_chains=3).fit(corpus.texts, embeddings=corpus.vectors())
+    assert max(model.rhat_.values()) <= 1.1 and "The chains agree" in model.summary()
+    model.set_params(n_sweeps=8, burn_in=0).fit(corpus.texts, embeddings=corpus.vectors())
+    assert "The chains differ" in model.summary()
 
 
 @pytest.mark.parametrize("name", ["exact", "learn_priors", "phrases"])
