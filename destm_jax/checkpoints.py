@@ -1,8 +1,9 @@
 """A batch of chains on disk, from which a killed run goes on as if it had never stopped."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ import jax
 import numpy as np
 from jax.sharding import Mesh, PartitionSpec
 
-from destm_jax.kernels.chain import CHAIN_SPECS, Chain
+from destm_jax.kernels.chain import Chain, chain_specs, pad_chain, trim_chain
 from destm_jax.kernels.data import Data
 from destm_jax.kernels.state import Design
 from destm_jax.kernels.stopping import WINDOW
@@ -30,6 +31,7 @@ class Keeping(NamedTuple):
     every: int
     rules: int  # by which the texts were tokenised
     start: storage.Arrays
+    vectors: Callable[[], Iterable[np.ndarray]]  # in chunks, since the sampler may hold only their signatures
 
 
 def of_another_run(folder: Path) -> InputError:
@@ -91,14 +93,14 @@ class Checkpoints:
         cls, keeping: Keeping, first_chain: int, n_sweeps: int | None, data: Data, settings: Any
     ) -> "Checkpoints":
         digest = hashlib.sha256()
-        for leaf in jax.tree.leaves((data, settings)):
+        for leaf in chain(jax.tree.leaves(data.groups), keeping.vectors(), jax.tree.leaves(settings)):
             digest.update(np.ascontiguousarray(fetch(leaf)).data)
         folder, every = _folder_of(keeping.folder, first_chain), WINDOW * ceil_div(keeping.every, WINDOW)
         start = {} if first_chain else keeping.start
         return cls(folder, every, n_sweeps, digest.hexdigest(), data.mesh, keeping.rules, start)
 
     def save(self, chains: Chain, traces: Info, design: Design) -> None:
-        parts = {"chain": _named(fetch(chains)), "trace": traces._asdict(), "start": self.start}
+        parts = {"chain": _named(trim_chain(fetch(chains))), "trace": traces._asdict(), "start": self.start}
         arrays = {name: array for part in parts.items() for name, array in storage.prefixed(*part).items()}
         content = {"identity": self.identity, "restaurants": design.restaurants, "rules": self.rules}
         if jax.process_index() == 0:
@@ -119,5 +121,6 @@ class Checkpoints:
             )
         progress.note(f"Resuming at sweep {done:,} from the checkpoint in {self.folder}.", always=True)
         chains = jax.tree.unflatten(jax.tree.structure(chains), [saved[name] for name in _named(chains)])
-        specs = jax.tree.map(lambda spec: PartitionSpec(None, *spec), CHAIN_SPECS)
-        return place(chains, self.mesh, specs), traces, design._replace(restaurants=content["restaurants"])
+        specs = jax.tree.map(lambda spec: PartitionSpec(None, *spec), chain_specs(chains))
+        chains = place(pad_chain(chains, self.mesh), self.mesh, specs)
+        return chains, traces, design._replace(restaurants=content["restaurants"])

@@ -62,8 +62,8 @@ def prepare(
     points = Points.of(documents)
     rows = points.rows_in_order()
     texts = _lay_out(documents, rows, block_size)
-    order = Order(rows, points.data.point_of_row[rows], first_copies(documents, rows))
-    return Data(points.data, place(texts, texts.mesh, texts.specs), order)
+    order = Order(rows, points.point_of_row[rows], first_copies(documents, rows))
+    return Data(points.data(), place(texts, texts.mesh, texts.specs), order)
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,14 @@ import numpy as np
 from jax.sharding import Mesh
 
 from destm_jax.kernels.data import Data, Group, Links, stride
+from destm_jax.kernels.signatures import signatures_of
 from topic_core.errors import InputError, check_number
 from topic_core.kernels.blocks import ceil_div, padded, power_of_two
 from topic_core.kernels.mesh import device_count, device_memory, on_cpu, place
 from topic_core.vectors import as_vectors, directions_of
 
 _PADDING = 4  # a group is at most this many times as wide as its mean text
+CHUNK = 4096  # vectors that are read at a time
 
 
 def default_block_size(n_texts: int, mesh: Mesh | None) -> int:
@@ -119,7 +121,7 @@ def prepare(
     if neighbours is not None:
         data = data.with_links(_links(neighbours, data.n_texts))
     else:
-        data = replace(
-            data, vectors=directions_of(as_vectors(vectors, data.n_texts), np.arange(data.n_texts))
-        )
+        vectors = directions_of(as_vectors(vectors, data.n_texts), np.arange(data.n_texts))
+        chunks = np.split(vectors, range(CHUNK, len(vectors), CHUNK))
+        data = replace(data, vectors=vectors, signatures=signatures_of(chunks))
     return place(data, mesh, data.specs)

@@ -1,19 +1,22 @@
 """DESTM as published (Niu, Zhang and Li, 2021)."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
 
 from destm_jax.kernels.draws import PAPER_DRAWS, Draws
-from destm_jax.layout import prepare
+from destm_jax.kernels.signatures import signatures_of
+from destm_jax.layout import CHUNK, lay_out
 from destm_jax.running import Plan
 from destm_jax.sampled import Sampled
 from destm_jax.sampler import Sampler, Setup
 from topic_core import progress
+from topic_core.kernels.mesh import place
 from topic_core.model.documents import Documents, Preprocessing, Source
 from topic_core.text.texts import Texts
+from topic_core.vectors import directions_of
 
 _N_TOPICS = 10  # the middle one of the paper's three
 
@@ -36,15 +39,21 @@ class Paper(Sampler):
         documents = source.documents
         if any(method.n_topics is None for method in settings):
             progress.note(f"The paper's method does not choose a number of topics, so it is {_N_TOPICS}.")
-        data = prepare(
-            documents.corpus.take(documents.order),
-            documents.index.points[documents.point_of_row[documents.order]],
-            n_words=max(len(documents.corpus.words), 1),
-            block_size=settings[0].texts_at_once,
-            mesh=documents.index.mesh,
-        )
+        order, n_words = documents.order, max(len(documents.corpus.words), 1)
+
+        def vectors() -> Iterator[np.ndarray]:
+            for start in range(0, len(order), CHUNK):
+                yield directions_of(
+                    documents.index.points, documents.point_of_row[order[start : start + CHUNK]]
+                )
+
+        data = lay_out(documents.corpus.take(order), n_words, settings[0].texts_at_once, documents.index.mesh)
+        if settings[0].exact:
+            data = replace(data, vectors=np.vstack(list(vectors())))
+        else:
+            data = replace(data, signatures=signatures_of(vectors()))
         plans = [Plan(each.priors, each.n_topics or _N_TOPICS, each.random_state, 0) for each in settings]
-        return Setup(data, documents.order, plans)
+        return Setup(place(data, data.mesh, data.specs), documents.order, plans, vectors=vectors)
 
     def distances(
         self, documents: Documents, labels: np.ndarray, shares: np.ndarray, own: np.ndarray
@@ -58,6 +67,7 @@ class Paper(Sampler):
     def seating(self, state: Sampled) -> list[str]:
         n_tables, n_restaurants = state.mean_of("n_tables"), state.mean_of("n_restaurants")
         return [
-            f"Draws: {state.block_size:,} at a time, among {state.members or 'all'} members of a restaurant",
+            f"Draws: {state.block_size:,} at a time, among {state.members or 'all'} members of a restaurant"
+            + (f", with cosines from {state.n_planes} bits" if state.n_planes else ""),
             f"Long documents: {n_tables:,.0f} tables in {n_restaurants:,.0f} restaurants",
         ]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.sharding import Mesh, PartitionSpec
 
 from destm_jax.checkpoints import Checkpoints, Keeping
 from destm_jax.kernels.chain import Chain, Estimates, advance, begin
@@ -17,7 +18,8 @@ from destm_jax.kernels.state import Design, Priors
 from destm_jax.kernels.stopping import KEPT, WINDOW, burn_in_of
 from destm_jax.kernels.sweep import Info
 from topic_core.kernels.blocks import ceil_div, padded
-from topic_core.kernels.mesh import device_memory, fetch, place
+from topic_core.kernels.mesh import AXIS, device_memory, fetch, place
+from topic_core.kernels.parts import divisible
 from topic_core.progress import bar
 
 
@@ -46,9 +48,9 @@ class Schedule(NamedTuple):
 
 
 class Run(NamedTuple):
-    """A finished chain, in NumPy arrays."""
+    """A finished chain, in NumPy arrays. Its estimates stay on the devices until they are asked for."""
 
-    estimates: Estimates
+    estimates: Callable[[], Any]  # `Estimates`
     tables: np.ndarray
     restaurants: np.ndarray
     trace: Info
@@ -78,24 +80,52 @@ def _begin(plans: Plan, data: Data, design: Design, learn_priors: bool) -> Chain
     return _each(one, plans)
 
 
-@partial(jax.jit, static_argnames=("design", "draws"))
 def _advance(
     chains: Chain, data: Data, design: Design, draws: Draws, count: int, burn_ins: Any, stops: Any
 ) -> tuple[Chain, Info]:
     def one(chain: Chain, burn_in: jax.Array, stop: jax.Array) -> tuple[Chain, Info]:
         following, trace = advance(chain, data, design, WINDOW, count, burn_in, draws)
-        return jax.tree.map(partial(jnp.where, chain.n_sweeps < stop), following, chain), trace
+        if len(stops) > 1:  # a chain that has stopped waits for the others
+            following = jax.tree.map(partial(jnp.where, chain.n_sweeps < stop), following, chain)
+        return following, trace
 
     return _each(one, chains, burn_ins, stops)
 
 
+_advance_copy = jax.jit(_advance, static_argnames=("design", "draws"))
+_advance_in_place = jax.jit(_advance, static_argnames=("design", "draws"), donate_argnames="chains")
+
+
 def _stacked(plans: Sequence[Plan], max_topics: int) -> Plan:
     def typed(plan: Plan) -> Plan:
-        guide = None if plan.guide is None else padded(plan.guide.T, max_topics).T
+        guide = plan.guide
+        if guide is not None and guide.shape[1] < max_topics:
+            guide = padded(guide.T, max_topics).T
         numbers = np.int32(plan.n_topics), np.uint32(plan.seed), np.int32(plan.chain)
         return Plan(Priors(*np.float32(plan.priors)), *numbers, plan.labels, guide)  # type: ignore[arg-type,misc]
 
-    return jax.tree.map(lambda *parts: np.stack(parts), *map(typed, plans))
+    def stack(*parts: Any) -> np.ndarray:
+        """The chains of one setting share their guide, which is then not copied."""
+        if isinstance(parts[0], np.ndarray) and all(part is parts[0] for part in parts):
+            return np.broadcast_to(parts[0], (len(parts), *parts[0].shape))
+        return np.stack(parts)
+
+    return jax.tree.map(stack, *map(typed, plans))
+
+
+def _placed(plans: Plan, mesh: Mesh | None) -> Plan:
+    if plans.guide is None or plans.guide.shape[1] == 1:
+        return place(plans, mesh)
+    guide = place(divisible(plans.guide, mesh), mesh, PartitionSpec(None, AXIS))
+    return place(plans._replace(guide=None), mesh)._replace(guide=guide)
+
+
+def _estimates_of(estimates: Estimates, chain: int, n_texts: int) -> Estimates:
+    def of_chain(means: jax.Array) -> np.ndarray:
+        return fetch(means)[0] if len(means) == 1 else fetch(means[chain])
+
+    table_mix, own_mix, words, tokens = map(of_chain, estimates)
+    return Estimates._make([table_mix[:n_texts], own_mix[:n_texts], words, tokens])
 
 
 def _with_capacity(
@@ -119,7 +149,7 @@ def _run_batch(
     kept: Checkpoints | None,
 ) -> Iterator[Run]:
     def start(design: Design) -> tuple[Chain, None]:
-        return _begin(place(plans, data.mesh), data, design, learn_priors), None
+        return _begin(_placed(plans, data.mesh), data, design, learn_priors), None
 
     chains, _, design = _with_capacity(start, design)
     traces = Info._make(np.zeros((np.size(plans.seed), 0), np.int32) for _ in Info._fields)
@@ -130,7 +160,9 @@ def _run_batch(
         return np.array([schedule.given(trace) for trace in np.asarray(traces.log_likelihood)], np.int32).T
 
     def chunk(design: Design) -> tuple[Chain, Info]:
-        return _advance(chains, data, design, draws, count, *limits())
+        """Only restaurants can overflow, and a retry needs the chains as they were."""
+        run = _advance_copy if data.has_restaurants else _advance_in_place
+        return run(chains, data, design, draws, count, *limits())
 
     done = traces.log_likelihood.shape[1]
     with bar("Sampling", int(limits().max()), done) as tick:
@@ -143,10 +175,12 @@ def _run_batch(
             if kept is not None and (done % kept.every < count or done == limits().max()):
                 kept.save(chains, traces, design)
             tick(count)
-    found = fetch((chains.estimates, chains.state.tables, chains.state.restaurants))
+    tables, restaurants = fetch((chains.state.tables, chains.state.restaurants))
     for at, (burn_in, stop) in enumerate(limits().T.tolist()):
-        estimates, tables, restaurants = jax.tree.map(lambda every, at=at: every[at], found)
-        yield Run(estimates, tables, restaurants, Info(*(trace[at, :stop] for trace in traces)), burn_in)
+        estimates = partial(_estimates_of, chains.estimates, at, data.n_texts)
+        yield Run(
+            estimates, tables[at], restaurants[at], Info(*(trace[at, :stop] for trace in traces)), burn_in
+        )
 
 
 def run_all(
@@ -160,12 +194,9 @@ def run_all(
 ) -> Iterator[Run]:
     """A run for each plan, vmapped in equal batches that fit in memory, so that one program serves all."""
     max_topics, alpha = max(plan.n_topics for plan in plans), max(plan.priors.alpha for plan in plans)
-    design = Design(
-        max_topics, members, restaurant_capacity(alpha * (data.vectors is not None), data.n_texts)
-    )
-    n_entries = max_topics * (8 * data.n_texts + 2 * data.n_words) + 3 * sum(
-        group.words.size for group in data.groups
-    )
+    design = Design(max_topics, members, restaurant_capacity(alpha * data.has_restaurants, data.n_texts))
+    n_split = 8 * max_topics * data.n_texts + 3 * sum(group.words.size for group in data.groups)
+    n_entries = n_split + 2 * max_topics * data.n_words
     n_batches = ceil_div(len(plans), max(1, device_memory(data.mesh) // (16 * n_entries)))
     size = ceil_div(len(plans), n_batches)
     for start in range(0, len(plans), size):

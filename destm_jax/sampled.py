@@ -33,6 +33,7 @@ class Sampled:
     tables: np.ndarray  # of each row, at the last sweep
     restaurants: np.ndarray
     tolerance: float = 0.0  # nats: a spread that R-hat takes for none
+    n_planes: int | None = None  # of the signatures that stood for the vectors
 
     def of_chains(self, name: str) -> list[np.ndarray]:
         return np.split(self.trace[name], np.cumsum(self.n_sweeps)[:-1])

@@ -1,7 +1,7 @@
 """What both of DESTM's methods share: the settings, the chains' run, new texts and the diagnostics."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 from typing import ClassVar, NamedTuple, Self
@@ -11,7 +11,8 @@ import numpy as np
 from destm_jax.checkpoints import Keeping, stored_rules
 from destm_jax.kernels.data import Data, Links
 from destm_jax.kernels.draws import Draws
-from destm_jax.kernels.mixtures import text_shares
+from destm_jax.kernels.mixtures import COLUMNS, text_shares, whole_columns
+from destm_jax.kernels.signatures import PLANES
 from destm_jax.kernels.state import Design, Priors
 from destm_jax.kernels.stopping import KEPT, MOST_BURN_IN
 from destm_jax.kernels.sweep import Info
@@ -20,6 +21,7 @@ from destm_jax.running import Plan, Run, Schedule, run_all
 from destm_jax.sampled import Sampled, word_distributions
 from destm_jax.starts import Guide
 from topic_core.errors import warn
+from topic_core.kernels.mesh import fetch, place
 from topic_core.model.documents import Documents, Preprocessing, Reader, Source
 from topic_core.model.fitted import Fitted
 from topic_core.model.method import Candidate, Diagnostics, Learnt, Method, Panel, Queries, already
@@ -45,6 +47,7 @@ class Setup(NamedTuple):
     links: Links | None = None
     for_resuming: Arrays | None = None  # what a checkpoint must hold to make the same setup again
     guides: Sequence[Guide] = ()  # of each plan, if it has one
+    vectors: Callable[[], Iterable[np.ndarray]] = tuple  # as in `Keeping`
 
 
 def first_copies(documents: Documents, row_of_text: np.ndarray) -> np.ndarray:
@@ -138,7 +141,9 @@ class Sampler(Method[Sampled]):
         setup, keeping = self.set_up(source, settings), None
         if self.checkpoint is not None:
             rules = source.reader.vocabulary.rules
-            keeping = Keeping(self.checkpoint, self.checkpoint_every, rules, setup.for_resuming or {})
+            keeping = Keeping(
+                self.checkpoint, self.checkpoint_every, rules, setup.for_resuming or {}, setup.vectors
+            )
         chains = [plan._replace(chain=chain) for plan in setup.plans for chain in range(self.n_chains)]
         runs = run_all(
             setup.data, chains, self.members, self.draws, self.schedule, self.learn_priors, keeping
@@ -160,14 +165,17 @@ class Sampler(Method[Sampled]):
             rows[setup.row_of_text] = values
             return rows
 
+        def shares_of(mix: np.ndarray, links: Links | None) -> np.ndarray:
+            found = text_shares(
+                place(whole_columns(mix, mesh), mesh, COLUMNS), *place((copies, links), mesh), mesh
+            )
+            return of_rows(fetch(found)[:, :n_topics], 1 / n_topics)
+
         best = int(np.argmax([run.trace.log_likelihood[run.burn_in :].mean() for run in runs]))
-        run, copies = runs[best], first_copies(documents, setup.row_of_text)
-        mixes = text_shares(run.estimates.table_mix, run.estimates.own_mix, copies, setup.links)
-        shares, own, words, tokens = (
-            np.asarray(mean)[..., :n_topics] for mean in (*mixes, *run.estimates[2:])
-        )
-        labels = of_rows(shares.argmax(1), -1)
-        shares, own = of_rows(shares, 1 / n_topics), of_rows(own, 1 / n_topics)
+        run, copies, mesh = runs[best], first_copies(documents, setup.row_of_text), setup.data.mesh
+        means = run.estimates()
+        shares, own = shares_of(means.table_mix, setup.links), shares_of(means.own_mix, None)
+        labels = of_rows(shares.argmax(1)[setup.row_of_text], -1)
         state = Sampled(
             chain=best,
             burn_in=[run.burn_in for run in runs],
@@ -178,11 +186,12 @@ class Sampler(Method[Sampled]):
             block_size=max(group.texts.shape[1] for group in setup.data.groups),
             members=self.members,
             own_mix=own,
-            word_given_topic=words,
-            topic_tokens=tokens,
+            word_given_topic=means.word_given_topic[:, :n_topics],
+            topic_tokens=means.topic_tokens[:n_topics],
             tables=of_rows(run.tables, -1),
             restaurants=of_rows(run.restaurants, -1),
             tolerance=self.tolerance,
+            n_planes=None if setup.data.signatures is None else PLANES,
         )
         distances = self.distances(documents, labels, shares, own)
         return Learnt(shares, labels, distances, documents.centred_sums(labels, n_topics), state)

@@ -75,7 +75,7 @@ def _stored(source: Source, folder: Path, arrays: Arrays) -> Origin:
 def _of_format_1(source: Source, folder: Path, asked_by_chain: Sequence[int | None]) -> Origin:
     """Format 1 holds each chain's guide, but not the links. Its texts were in canonical order."""
     documents = source.documents
-    found, overlaps, _ = search_points(documents)
+    found, overlaps = search_points(documents)
     graph = link(found, overlaps, len(documents.index.points), Refinement(overlap=0.6))
     links = link_texts(Graph(*jax.device_get(graph)), documents.point_of_row[documents.order])
     guides: dict[int | None, Guide] = {}
@@ -111,7 +111,7 @@ def find(source: Source, asked: Sequence[int | None], checkpoint: Any, n_chains:
         warn_if_not_asked(found.n_topics, n_topics, found.cause_of_fewer)
         if origin is None:
             rows = partitioner.points.rows_in_order()
-            origin = Origin(rows, link_texts(found.graph, partitioner.points.data.point_of_row[rows]), {})
+            origin = Origin(rows, link_texts(found.graph, partitioner.points.point_of_row[rows]), {})
         rows = origin.row_of_text
         shares = start_from(found.labels, _with_documents(found.shares, source.cut), rows).guide
         origin.guides.setdefault(n_topics, Guide(shares, found.clusters[rows], found.topic_of_name))

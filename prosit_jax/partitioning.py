@@ -1,42 +1,30 @@
 """The pure refined fit, called from the host: capacities, retries, and the work that fits share."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import jax
 import numpy as np
 
-from prosit_jax.climbing import group_capacity
-from prosit_jax.kernels.features import (
-    ALPHA,
-    MAX_GROUP,
-    MAX_TOPICS,
-    MIN_TOPICS,
-    Data,
-    Features,
-    Start,
-    finish_features,
-    start_features,
-)
-from prosit_jax.kernels.fitting import Result, fit
-from prosit_jax.kernels.hierarchy import capacity_class, choose_n_topics, climb_sample
+from prosit_jax.extracting import FEW, Extractor
+from prosit_jax.kernels.features import ALPHA, FEATURE_SPECS, MAX_TOPICS, MIN_TOPICS, Data, Features
+from prosit_jax.kernels.fitting import Result, fit, partition_points
+from prosit_jax.kernels.hierarchy import capacity_class, choose_n_topics
 from prosit_jax.kernels.refined import Graph, Refinement, as_arrays
 from prosit_jax.preparing import Points
 from topic_core.errors import warn
 from topic_core.kernels.blocks import bucket, padded, power_of_two
-from topic_core.kernels.compiling import SMALL, TINY, quick_jit
+from topic_core.kernels.compiling import quick_jit
+from topic_core.kernels.mesh import SPLIT, WHOLE, device_count, fetch, place
 from topic_core.messages import listed
 from topic_core.model.documents import Documents
 from topic_core.model.method import TOO_FEW_TEXTS
 from topic_core.model.steering import Steering
 from topic_core.model.subtopics import n_clusters
-from topic_core.model.topics import Tree
+from topic_core.model.topics import Tree, by_size
 from topic_core.progress import bar
 
-_FEW = 4096  # points, for which compiling takes far longer than running
 _WEAK_MATCH = 0.3
 _ADVICE = "Example phrases, worded like the texts, help a seed."
 
@@ -72,50 +60,30 @@ class Partition(NamedTuple):
 class Partitioner:
     """Fits one corpus with any number of requests, and extracts each kind of features once."""
 
-    def __init__(self, documents: Documents, steering: Steering | None = None) -> None:
-        self.points, self.steering = Points.of(documents), steering
+    def __init__(
+        self,
+        documents: Documents,
+        steering: Steering | None = None,
+        overlaps: Iterable[float] = (Refinement().overlap,),
+    ) -> None:
+        """`overlaps` are those of all the requests to come. Few points, or steered ones, take one device."""
+        mesh = documents.index.mesh if steering is None and len(documents.index.points) > FEW else None
+        self.points, self.steering = Points.of(documents, device_count(mesh)), steering
+        self._extractor = Extractor(self.points, mesh, overlaps)
         self._features: dict[tuple, Features] = {}
 
     @cached_property
     def _data(self) -> Data:
-        data = self.points.data
+        data = self.points.data(with_neighbours=False)
         return replace(data, n_rows=len(data.point_of_row))  # so that like corpora share a program
-
-    def _run(self, stage: Callable[..., Any], *arrays: Any, **static: Any) -> Any:
-        """The ladder has the most code, and spends its time in libraries, so it is optimised least."""
-        n_entries = self.points.vectors.size
-        if stage is climb_sample:
-            n_entries = TINY if len(self.points.vectors) <= _FEW else min(n_entries, SMALL)
-        return quick_jit(stage, tuple(static), None, n_entries)(*arrays, **static)
 
     def features(self, request: Request) -> Features:
         n_names = 0 if self.steering is None else len(self.steering.names)
         options, most = request.refinement, capacity_class(request.n_topics or max(request.most, n_names))
         key = options.overlap, options.smoothing_steps, options.ladder, request.alpha, request.least, most
         if key not in self._features:
-            self._features[key] = self._extract(request, most)
+            self._features[key] = self._extractor.features(options, request.alpha, request.least, most)
         return self._features[key]
-
-    def _start(self, request: Request, max_topics: int) -> Start:
-        points, tile = self.points, self.points.documents.index.tile
-        climbing = np.float32(request.alpha), np.int32(request.least), np.bool_(request.refinement.ladder)
-        given: Any = self._run, points.vectors, np.int32(len(points.order)), climbing
-        max_group = MAX_GROUP
-        while True:
-            start = start_features(*given, max_topics=max_topics, max_group=max_group, tile=tile)
-            if not start.climb.overflow:
-                return start
-            max_group = group_capacity(
-                int(start.climb.group_needed), int(start.climb.n_climbers), request.alpha
-            )
-
-    def _extract(self, request: Request, max_topics: int) -> Features:
-        with ThreadPoolExecutor(1) as beside:  # neither the ladder nor the search keeps every core busy
-            start, data = beside.submit(self._start, request, max_topics), self._data
-        with bar("Clustering"):
-            return jax.device_get(
-                finish_features(self._run, data, as_arrays(request.refinement), start.result())
-            )
 
     def n_topics(self, request: Request) -> int:
         """The number asked for or chosen, or as near to it as the texts allow."""
@@ -123,32 +91,54 @@ class Partitioner:
             self.features(request).hierarchy,
             np.array([request.least, request.most], np.int32),
         )
-        wanted = request.n_topics or int(
-            quick_jit(choose_n_topics, (), None, 0)(hierarchy, self._data.n_points, *bounds)
-        )
+        choose = quick_jit(choose_n_topics, (), None, 0)
+        wanted = request.n_topics or int(choose(hierarchy, self.points.count, *bounds))
         return min(wanted, int(hierarchy.n_clusters))
 
-    def _fit(self, request: Request, n_asked: int, most: int) -> Result:
-        """`most` is the largest number of topics that can result."""
-        is_small = len(self._data.points) <= _FEW  # so that sharing a program saves more than padding costs
-        max_topics = power_of_two(most, 64 if is_small else 16) if most <= 64 else bucket(most, 32)
-        given: dict[str, Any] = {"features": self.features(request), "min_topics": np.int32(request.least)}
-        if self.steering is not None:
-            given["seeds"] = padded(self.steering.seeds, max_topics)
-            given["known"] = padded(self.steering.known, self._data.n_rows, -1)
+    def _capacity(self, n_topics: int) -> int:
+        """On few points, sharing a program saves more than padding costs."""
+        is_small = self.points.size <= FEW
+        if n_topics <= 64:
+            return power_of_two(n_topics, 64 if is_small else 16)
+        return bucket(n_topics, 32 if is_small else 8)
+
+    def _unsteered(self, request: Request, n_topics: int) -> tuple[np.ndarray, np.ndarray]:
+        """The rows' labels and shares. The host copies them from the points', so that no device has both."""
+        points, mesh = self.points, self._extractor.mesh
+        given = self.features(request), points.presence, np.int32(n_topics), as_arrays(request.refinement)
+        given = place(given, mesh, (FEATURE_SPECS, SPLIT, WHOLE, WHOLE))
+        sizes = {"max_topics": self._capacity(n_topics), "n_words": points.n_words}
         with bar("Settling"):
+            labels, shares = self._extractor.run(partition_points, *given, **sizes, mesh=mesh)
+        is_empty, labels = points.point_of_row < 0, labels[points.point_of_row]
+        numbers = by_size(np.where(is_empty, -1, labels), n_topics)
+        shares = shares[np.ix_(points.point_of_row, np.argsort(numbers))]
+        shares[is_empty] = 0
+        return np.where(is_empty, -1, numbers[np.where(is_empty, 0, labels)]).astype(np.int32), shares
+
+    def _fit(self, request: Request, steering: Steering, n_asked: int, most: int) -> Result:
+        """`most` is the largest number of topics that can result."""
+        data, max_topics = self._data, self._capacity(most)
+        given = {
+            "features": self.features(request),
+            "min_topics": np.int32(request.least),
+            "seeds": padded(steering.seeds, max_topics),
+            "known": padded(steering.known, data.n_rows, -1),
+        }
+        with bar("Settling"):
+            run = quick_jit(fit, ("max_topics",), None, data.points.size)
             options = as_arrays(request.refinement)
-            run = quick_jit(fit, ("max_topics",), None, self._data.points.size)
-            return jax.device_get(run(self._data, np.int32(n_asked), options, **given, max_topics=max_topics))
+            return fetch(run(data, np.int32(n_asked), options, **given, max_topics=max_topics))
 
     def _steer(self, request: Request, steering: Steering) -> tuple[Result, np.ndarray]:
         """The fit, and each name's topic."""
         n_names, n_usable = len(steering.names), int(steering.in_use.sum())
         if request.n_topics is None:
-            found = self._fit(request, 0, min(self.n_topics(request) + n_names, max(request.most, n_names)))
+            most = min(self.n_topics(request) + n_names, max(request.most, n_names))
+            found = self._fit(request, steering, 0, most)
         else:
             n_asked = n_usable if request.n_topics == n_names and n_usable else request.n_topics
-            found = self._fit(request, n_asked, request.n_topics)
+            found = self._fit(request, steering, n_asked, request.n_topics)
         topics, matches = (np.asarray(each)[:n_names] for each in (found.topic_of_name, found.matches))
         names, has_rows = np.array(steering.names, object), np.isin(np.arange(n_names), steering.known)
         if (topics < 0).any():
@@ -158,24 +148,20 @@ class Partitioner:
         return found, topics
 
     def partition(self, request: Request) -> Partition:
-        features, data = self.features(request), self.points.data
+        features, n_rows, topic_of_name = self.features(request), len(self.points.point_of_row), None
         if self.steering is None:
-            found, topic_of_name = self._fit(request, *[self.n_topics(request)] * 2), None
+            n_topics = self.n_topics(request)
+            labels, shares = self._unsteered(request, n_topics)
         else:
             found, topic_of_name = self._steer(request, self.steering)
-        n_topics, hierarchy = int(found.n_topics), features.hierarchy
-        labels, shares = (
-            np.array(found.labels[: data.n_rows]),
-            np.array(found.shares[: data.n_rows, :n_topics]),
-        )
-        finer = self.groups(
-            features, min(n_clusters(n_topics, int(data.n_points)), int(hierarchy.n_clusters))
-        )
+            n_topics = int(found.n_topics)
+            labels, shares = np.array(found.labels[:n_rows]), np.array(found.shares[:n_rows, :n_topics])
+        n_finer = min(n_clusters(n_topics, int(self.points.count)), int(features.hierarchy.n_clusters))
+        finer = self.groups(features, n_finer)
         return Partition(n_topics, labels, shares, features, finer, topic_of_name)
 
     def groups(self, features: Features, n_groups: int) -> np.ndarray:
         """Each row's group once the merges have left `n_groups`; −1 for an empty row."""
-        hierarchy, data = features.hierarchy, self.points.data
+        hierarchy, points = features.hierarchy, self.points.point_of_row
         groups = Tree(hierarchy.merges, int(hierarchy.n_clusters)).groups(n_groups)
-        points = data.point_of_row[: data.n_rows]
         return np.where(points < 0, -1, groups[hierarchy.clusters[np.maximum(points, 0)]]).astype(np.int32)

@@ -49,7 +49,7 @@ def prepare(
         >>> refined.fit(refined.prepare(vectors, tokens), 2).labels.tolist() == themes.tolist()
         True
     """
-    return jax.device_put(Points.of(documents_of(vectors, tokens, neighbours, devices)).data)
+    return jax.device_put(Points.of(documents_of(vectors, tokens, neighbours, devices)).data())
 
 
 @dataclass(frozen=True)
@@ -62,10 +62,12 @@ class Refined(Climber[Climbed]):
         refinement = Refinement(*(np.asarray(value).item() for value in self.refinement))
         return Request(self.n_topics, refinement, float(self.alpha), self.min_topics, self.most_topics)
 
-    def _partitioner(self, source: Source) -> Partitioner:
+    def _partitioner(self, source: Source, settings: Sequence[Self]) -> Partitioner:
         if self.temperature != 1:
             warn("Only method='paper' uses temperature.")
-        return Partitioner(source.documents, source.steering)
+        return Partitioner(
+            source.documents, source.steering, [each._request.refinement.overlap for each in settings]
+        )
 
     def _level_sizes(self, partitioner: Partitioner, n_topics: int) -> list[int]:
         """This number, and each rung's size in the topic range, from fine to coarse."""
@@ -75,8 +77,8 @@ class Refined(Climber[Climbed]):
         return sorted({n_topics, *rungs}, reverse=True)
 
     def _learnt(self, partitioner: Partitioner, found: Partition) -> Learnt[Climbed]:
-        documents, data = partitioner.points.documents, partitioner.points.data
-        hierarchy, n_points = found.features.hierarchy, int(data.n_points)
+        documents, order = partitioner.points.documents, partitioner.points.order
+        hierarchy = found.features.hierarchy
 
         def level(size: int) -> np.ndarray:
             is_fitted = size == found.n_topics
@@ -90,13 +92,13 @@ class Refined(Climber[Climbed]):
             self.beta,
             np.array([level(size) for size in self._level_sizes(partitioner, found.n_topics)], np.int32),
         )
-        smoothed, labels = np.asarray(found.features.smoothed)[:n_points], found.labels
-        sums = add_rows(smoothed, labels[data.row_of_point[:n_points]], found.n_topics)
+        smoothed, labels = np.asarray(found.features.smoothed)[: len(order)], found.labels
+        sums = add_rows(smoothed, labels[documents.rows[order]], found.n_topics)
         chords = documents.chords(labels, found.n_topics)
         return Learnt(found.shares, labels, chords, sums, state, found.topic_of_name, found.clusters)
 
     def fit(self, source: Source) -> Learnt[Climbed]:
-        partitioner = self._partitioner(source)
+        partitioner = self._partitioner(source, [self])
         found = partitioner.partition(self._request)
         self.warn_of_number(found.n_topics, found.cause_of_fewer)
         return self._learnt(partitioner, found)
@@ -104,7 +106,7 @@ class Refined(Climber[Climbed]):
     @classmethod
     def fit_grid(cls, source: Source, settings: Sequence[Self]) -> Iterator[Candidate]:
         """A setting with no number of topics gives a row for each of its levels."""
-        partitioner = settings[0]._partitioner(source)
+        partitioner = settings[0]._partitioner(source, settings)
         partition = cache(partitioner.partition)  # settings that differ in β alone share it
         for position, method in enumerate(settings):
             sizes: Sequence[int | None] = [method.n_topics]
@@ -133,7 +135,7 @@ class Refined(Climber[Climbed]):
 
     def divide(self, documents: Documents, n_topics: int | None) -> np.ndarray:
         request = self._request._replace(n_topics=n_topics, least=2, most=MAX_TOPICS)
-        return Partitioner(documents).partition(request).labels
+        return Partitioner(documents, None, [request.refinement.overlap]).partition(request).labels
 
     def revise(self, before: Fitted[Climbed], documents: Documents, topics: Topics) -> Climbed:
         """On each level, a new row joins the group with the nearest centre."""

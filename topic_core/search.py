@@ -4,7 +4,7 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -13,7 +13,7 @@ from jax.sharding import Mesh
 from topic_core.forking import check_not_forked
 from topic_core.kernels.blocks import ceil_div, coarse_bucket, padded
 from topic_core.kernels.compiling import quick_jit
-from topic_core.kernels.inverted_lists import InvertedLists, build_lists, nearest_in_lists
+from topic_core.kernels.inverted_lists import InvertedLists, find_centres, nearest_centres, nearest_in_lists
 from topic_core.kernels.mesh import (
     SPLIT,
     device_count,
@@ -23,9 +23,12 @@ from topic_core.kernels.mesh import (
     named_devices,
     on_cpu,
     place,
+    place_rows,
+    take_padded,
 )
 from topic_core.kernels.neighbours import SPARE, Neighbours, Tile, nearest
 from topic_core.kernels.pairs import own_nearest, pairs_pay
+from topic_core.kernels.split_keys import nearest_in_parts
 from topic_core.progress import bar
 from topic_core.vectors import directions_of
 
@@ -33,7 +36,9 @@ EXACT_UP_TO = 30_000  # distinct vectors on a CPU; an accelerator takes twenty t
 PROBES = 32
 SAME = 1e-4  # the chord within which two vectors are one text, encoded twice
 _LIST_SIZE = 384
-_CHUNK = 1 << 17  # queries under way at once
+_SAMPLED = 64  # keys for each list, from which the centres are found
+_LEAST_QUERIES, _MOST_QUERIES = 1 << 14, 1 << 16
+_FEW_KEYS = 4096  # so few are on every device of a mesh
 _MOST_THREADS = 8
 _PER_THREAD = 2048
 _VOTERS = 12
@@ -42,6 +47,14 @@ POOL = 32  # the nearest points, a fitted point itself among them, from which li
 
 def exact_limit(mesh: Mesh | None) -> int:
     return EXACT_UP_TO * (1 if on_cpu(mesh) else 20)
+
+
+class _Keys(NamedTuple):
+    """The points on the devices."""
+
+    vectors: jax.Array
+    ids: jax.Array | None
+    lists: InvertedLists | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +81,11 @@ class Index:
     def with_lists(self) -> "Index":
         """The approximate index. Lists grow with √n once there would be more lists than keys in one."""
         n_lists = min(ceil_div(len(self.points), _LIST_SIZE), 2 * int(np.sqrt(len(self.points))))
-        return replace(self, lists=fetch(build_lists(self.points, n_lists)))
+        centres = fetch(find_centres(self.points[: _SAMPLED * n_lists], n_lists))
+        size = min(coarse_bucket(len(self.points)), _LEAST_QUERIES)
+        chunks = np.split(self.points, range(size, len(self.points), size))
+        found = np.concatenate([fetch(nearest_centres(padded(chunk, size), centres)) for chunk in chunks])
+        return replace(self, lists=InvertedLists(centres, found[: len(self.points)]))
 
     def take(self, points: np.ndarray) -> "Index":
         """Some of the points. If they are few, their search is exact."""
@@ -85,54 +102,98 @@ class Index:
             lists = lists._replace(list_of_key=np.concatenate([lists.list_of_key, nearest_lists]))
         return replace(self, points=np.vstack([self.points, directions]), lists=lists)
 
-    @cached_property
-    def _placed(self) -> tuple[Any, Any]:
-        size, lists = 128 if len(self.points) <= 128 else coarse_bucket(len(self.points)), self.lists
+    @property
+    def _is_split(self) -> bool:
+        return self.mesh is not None and (self.lists is not None or len(self.points) > _FEW_KEYS)
+
+    def _layout(self) -> np.ndarray:
+        """The point at each of the keys' places, or −1. On a mesh, a list lies whole on one device."""
+        n_points, n_parts = len(self.points), device_count(self.mesh) if self._is_split else 1
+        places = np.arange(n_points)
+        if self.lists is not None:
+            sizes = np.bincount(self.lists.list_of_key)
+            places = (sizes.cumsum() - sizes)[self.lists.list_of_key]
+        owners = places * n_parts // n_points
+        parts = [np.flatnonzero(owners == part).astype(np.int32) for part in range(n_parts)]
+        size = 128 if n_points <= 128 else coarse_bucket(max(map(len, parts)))
+        return np.concatenate([padded(part, size, -1) for part in parts])
+
+    def _place(self) -> _Keys:
+        lists, mesh = self.lists, self.mesh
+        if mesh is None and lists is not None and len(self.points) > _FEW_KEYS:
+            return _Keys(place(self.points, None), None, place(lists, None))  # unpadded, so a CPU copies none
+        ids = self._layout()
         if lists is not None:
-            lists = lists._replace(
-                list_of_key=padded(np.asarray(lists.list_of_key), size, len(lists.centres))
-            )
-        return place((padded(self.points, size), lists), self.mesh)
+            list_of_key = np.where(ids < 0, len(lists.centres), lists.list_of_key[ids]).astype(np.int32)
+            lists = InvertedLists(place(lists.centres, mesh), place(list_of_key, mesh, SPLIT))
+        if mesh is not None and not self._is_split:
+            return _Keys(place(take_padded(self.points, ids), mesh), None, None)
+        return _Keys(place_rows(self.points, ids, mesh), place(ids, mesh, SPLIT), lists)
+
+    @cached_property
+    def _placed(self) -> _Keys:
+        return self._place()
+
+    def _nearest(self, queries: jax.Array, keys: _Keys, k: int) -> Neighbours:
+        (vectors, ids, lists), mesh = keys, self.mesh
+        if lists is not None:
+            tile = Tile(256, 128) if on_cpu(mesh) else Tile(self.tile.queries, 512)
+            return nearest_in_lists(queries, vectors, lists, k, PROBES, ids, tile=tile, mesh=mesh)
+        if self._is_split:
+            return nearest_in_parts(queries, vectors, ids, k, tile=self.tile, mesh=mesh)
+        run = quick_jit(nearest, ("k", "tile", "mesh"), mesh, queries.size)
+        return run(queries, vectors, k, len(self.points), tile=self.tile, mesh=mesh)
+
+    @property
+    def _most_queries(self) -> int:
+        """In one call. Enough to fill each list's blocks, and half that where each device sees them all."""
+        if self.lists is None:
+            return _LEAST_QUERIES // 2 if self._is_split else _MOST_QUERIES
+        enough = min(max(32 * len(self.lists.centres), _LEAST_QUERIES), _MOST_QUERIES)
+        return enough // 2 if self._is_split else enough
+
+    def _search(
+        self, keys: _Keys, directions: np.ndarray, order: np.ndarray, k: int, title: str | None
+    ) -> Neighbours:
+        """The directions take their turns in this order, which changes only the speed."""
+        n_queries, n_threads, n_devices = len(order), self._threads(len(order)), device_count(self.mesh)
+        n_chunks = n_threads * max(ceil_div(n_queries, n_threads * self._most_queries), 1)
+        chunks = np.array_split(order, n_chunks)
+        size = n_devices * ceil_div(coarse_bucket(len(chunks[0])), n_devices)
+        found: Any = Neighbours._make(np.empty((n_queries, k), kind) for kind in (np.int32, np.float32))
+
+        def search(rows: np.ndarray) -> int:
+            queries = place_rows(directions, padded(rows, size, -1), self.mesh)
+            for whole, part in zip(found, fetch(self._nearest(queries, keys, k)), strict=True):
+                whole[rows] = part[: len(rows)]
+            return len(rows)
+
+        with bar(title, n_queries) as advance, ThreadPoolExecutor(n_threads) as pool:
+            for count in (pool.map if n_threads > 1 else map)(search, chunks if n_queries else ()):
+                advance(count)
+        return found
 
     def query(self, directions: np.ndarray, k: int, title: str | None = None) -> Neighbours:
         """The k nearest points of each unit vector, as NumPy arrays."""
         check_not_forked()
-        keys, lists = self._placed
-        n_threads, n_devices = self._threads(len(directions)), device_count(self.mesh)
-        n_chunks = n_threads * max(ceil_div(len(directions), _CHUNK), 1)
-        each = ceil_div(len(directions), n_chunks)
-        size = n_devices * ceil_div(coarse_bucket(each), n_devices)
-
-        def search(start: int) -> Neighbours:
-            queries = place(padded(directions[start : start + each], size), self.mesh, SPLIT)
-            if lists is None:
-                run = quick_jit(nearest, ("k", "tile", "mesh"), self.mesh, queries.size)
-                return fetch(run(queries, keys, k, len(self.points), tile=self.tile, mesh=self.mesh))
-            tile = Tile(256, 128) if on_cpu(self.mesh) else Tile(self.tile.queries, 512)
-            return fetch(nearest_in_lists(queries, keys, lists, k, PROBES, tile=tile, mesh=self.mesh))
-
-        starts, parts = range(0, max(len(directions), 1), max(each, 1)), []
-        with bar(title, len(directions)) as advance, ThreadPoolExecutor(n_threads) as pool:
-            for start, found in zip(
-                starts, (pool.map if n_threads > 1 else map)(search, starts), strict=True
-            ):
-                parts.append(jax.tree.map(lambda part: part[:each], found))
-                advance(min(each, len(directions) - start))
-        return jax.tree.map(lambda *chunks: np.concatenate(chunks)[: len(directions)], *parts)
+        return self._search(self._placed, directions, np.arange(len(directions)), k, title)
 
     def neighbours(self, directions: np.ndarray, title: str | None = None) -> Neighbours:
         """The `POOL` nearest points. Fits and predictions ask for as many, so they share one program."""
         return self.query(directions, POOL, title)
 
     def own_neighbours(self, title: str | None = None) -> Neighbours:
-        """`neighbours` of the points themselves."""
+        """`neighbours` of the points themselves. The devices' copy of the points is not kept."""
         check_not_forked()
-        (keys, lists), n_points = self._placed, len(self.points)
-        if lists is not None or n_points > EXACT_UP_TO or not pairs_pay(len(keys), POOL + SPARE, self.mesh):
-            return self.neighbours(self.points, title)  # in chunks, which can report progress
+        keys, n_points = self._place(), len(self.points)
+        if self.lists is not None:  # the points of one list probe much the same lists
+            return self._search(keys, self.points, np.argsort(self.lists.list_of_key), POOL, title)
+        if n_points > EXACT_UP_TO or not pairs_pay(len(keys.vectors), POOL + SPARE, self.mesh):
+            return self._search(keys, self.points, np.arange(n_points), POOL, title)  # it reports progress
         with bar(title):
-            found = quick_jit(own_nearest, ("k", "tile"), None, keys.size)(keys, n_points, POOL, self.tile)
-            return jax.tree.map(lambda each: each[:n_points], fetch(found))
+            run = quick_jit(own_nearest, ("k", "tile"), None, keys.vectors.size)
+            found = fetch(run(keys.vectors, n_points, POOL, self.tile))
+            return jax.tree.map(lambda each: each[:n_points], found)
 
     def _threads(self, n_queries: int) -> int:
         """XLA's `top_k` uses one core of a CPU, so chunks run side by side. A mesh needs them in order."""

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from topic_core.errors import InputError
+from topic_core.kernels.mesh import shared_zeros
 from topic_core.limits import MAX_DENSE_CELLS
 from topic_core.messages import shown
 
@@ -137,7 +138,7 @@ def unit_rows(vectors: np.ndarray) -> np.ndarray:
 
 def directions_of(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Some rows as unit vectors, in chunks so that a memory-mapped array is not read whole."""
-    directions = np.empty((len(rows), vectors.shape[1]), np.float32)
+    directions = shared_zeros((len(rows), vectors.shape[1]), np.float32)
     for start in range(0, len(rows), _ROWS):
         chunk = vectors[rows[start : start + _ROWS]].astype(np.float64)
         lengths = np.sqrt(np.einsum("nd,nd->n", chunk, chunk))

@@ -1,5 +1,6 @@
 """Uniform numbers for each text, and draws from them by inverse CDF."""
 
+from collections.abc import Callable
 from itertools import accumulate
 
 import jax
@@ -10,6 +11,7 @@ from jax.sharding import Mesh
 from topic_core.kernels.mesh import device_count, device_index
 
 _FAN = 16
+_CHUNK = 8  # blocks
 
 
 def own_lanes(values: Array, mesh: Mesh | None) -> Array:
@@ -18,13 +20,22 @@ def own_lanes(values: Array, mesh: Mesh | None) -> Array:
     return lax.dynamic_slice_in_dim(values, device_index(mesh) * lanes, lanes, -1)
 
 
+def in_chunks(function: Callable[[Array], Array], texts: Array) -> Array:
+    """Apply a function of (lanes,) texts to every block, to so few at once that a CPU's cache holds them."""
+    if len(texts) <= _CHUNK:
+        return jax.vmap(function)(texts)
+    chunks = jnp.pad(texts, ((0, -len(texts) % _CHUNK), (0, 0))).reshape(-1, _CHUNK, texts.shape[1])
+    found = lax.map(jax.vmap(function), chunks)
+    return found.reshape(-1, *found.shape[2:])[: len(texts)]
+
+
 def uniforms(key: Array, texts: Array, count: int) -> Array:
     """(blocks, count, lanes). A text's numbers do not depend on its lane or its device."""
 
     def of_text(text: Array) -> Array:
         return jax.random.uniform(jax.random.fold_in(key, text), (count,), jnp.float32)
 
-    return jax.vmap(jax.vmap(of_text, out_axes=1))(texts)
+    return in_chunks(jax.vmap(of_text, out_axes=1), texts)
 
 
 def _descend(weights: Array, uniform: Array) -> tuple[Array, Array, Array]:

@@ -1,19 +1,33 @@
 """The driver: a compiled loop of sweeps, with running means in place of stored draws."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+import chex
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 from jax.custom_batching import sequential_vmap
+from jax.sharding import Mesh
 
 from destm_jax.kernels.data import Data
 from destm_jax.kernels.draws import Draws, default_draws
 from destm_jax.kernels.priors import learn, start_learning
-from destm_jax.kernels.state import STATE_SPECS, Design, Priors, State, init, text_topics
+from destm_jax.kernels.state import (
+    Design,
+    Priors,
+    State,
+    first_state,
+    has_guide,
+    map_split,
+    state_specs,
+    text_topics,
+    without_padding,
+)
 from destm_jax.kernels.sweep import Info, as_arrays, sweep
-from topic_core.kernels.mesh import WHOLE, on_cpu, sharded
+from topic_core.kernels.mesh import SPLIT, WHOLE, on_cpu, sharded
+from topic_core.kernels.parts import divisible, own_part, part_size, take_many_rows
 
 _FILLS_CACHE = 1024  # texts. From here on, a CPU runs vmapped chains sooner in turn than in lockstep
 
@@ -38,30 +52,50 @@ class Chain(NamedTuple):
     n_sweeps: Array
 
 
-CHAIN_SPECS: Any = Chain(STATE_SPECS, *[WHOLE] * 5)  # type: ignore[arg-type]
+def chain_specs(chain: Chain) -> Any:
+    estimates: Any = Estimates(SPLIT, SPLIT, WHOLE, WHOLE)  # type: ignore[arg-type]
+    return Chain(state_specs(has_guide(chain.state)), estimates, *[WHOLE] * 4)  # type: ignore[arg-type]
+
+
+def _map_split(function: Callable[[Array, int], Array], chain: Chain) -> Chain:
+    mixes = (function(mix, chain.state.tables.shape[-1]) for mix in chain.estimates[:2])
+    estimates = Estimates._make([*mixes, *chain.estimates[2:]])
+    return chain._replace(state=map_split(function, chain.state), estimates=estimates)
+
+
+def pad_chain(chain: Chain, mesh: Mesh | None) -> Chain:
+    """With the rows that let a mesh split it evenly, as `begin` and `advance` have it."""
+    return _map_split(lambda rows, _: divisible(rows, mesh), chain)
+
+
+def trim_chain(chain: Chain) -> Chain:
+    """Undo `pad_chain`. Both also take a batch of chains, in NumPy or JAX."""
+    return _map_split(without_padding, chain)
 
 
 def _estimate(state: State, data: Data, priors: Priors) -> Estimates:
-    counts, max_topics = state.counts, len(state.counts.topic_tokens)
-    at_table = (counts.table_topics[state.tables] + priors.gamma) * state.guide
-    own = jnp.where(
-        jnp.arange(max_topics) < state.n_topics, text_topics(data, state.topics, max_topics) + priors.gamma, 0
+    """Inside `sharded`: the mixes are those of this device's part of the texts."""
+    counts, mesh = state.counts, data.mesh
+    n_rows, max_topics = part_size(data.n_texts, mesh), len(counts.topic_tokens)
+    at_table = take_many_rows(counts.table_topics, own_part(state.tables, n_rows, mesh), mesh)
+    own = text_topics(data, state.topics, (n_rows, max_topics)) + priors.gamma
+    weights = (
+        (at_table + priors.gamma) * state.guide,
+        jnp.where(jnp.arange(max_topics) < state.n_topics, own, 0),
     )
+    is_text = own_part(jnp.ones((data.n_texts, 1), bool), n_rows, mesh)
+    mixes = (mix / jnp.where(is_text, mix.sum(1, keepdims=True), 1) for mix in weights)
     words = (counts.word_topics + priors.delta) / (counts.topic_tokens + data.n_words * priors.delta)
-    mixes = (mix / mix.sum(1, keepdims=True) for mix in (at_table, own))
     return Estimates(*mixes, words, counts.topic_tokens.astype(jnp.float32))  # type: ignore[call-arg]
 
 
 def begin(key: Array, data: Data, priors: Priors, design: Design, learn_priors: bool, **start: Any) -> Chain:
-    first_key, key = jax.random.split(key)
-    state = init(first_key, data, priors, design, **start)
-    shapes = (
-        (data.n_texts, design.topics),
-        (data.n_texts, design.topics),
-        (data.n_words, design.topics),
-        design.topics,
-    )
-    estimates = Estimates(*(jnp.zeros(shape, jnp.float32) for shape in shapes))
+    (first_key, key), mesh = jax.random.split(key), data.mesh
+    state = first_state(first_key, data, priors, design, **start)
+    zeros = partial(jnp.zeros, (part_size(data.n_texts, mesh), design.topics), jnp.float32)
+    mixes = sharded(lambda: (zeros(), zeros()), mesh, (), SPLIT)()
+    words = jnp.zeros((data.n_words, design.topics), jnp.float32)
+    estimates = Estimates._make([*mixes, words, words[0]])
     optimiser = start_learning() if learn_priors else None
     return Chain(state, estimates, as_arrays(priors), optimiser, jax.random.key_data(key), jnp.int32(0))
 
@@ -73,7 +107,7 @@ def _extend(chain: Chain, data: Data, burn_in: Array, design: Design, draws: Dra
     rate, now = 1 / jnp.maximum(n_kept, 1), _estimate(state, data, priors)
     estimates = jax.tree.map(lambda mean, new: (1 - rate) * mean + rate * new, chain.estimates, now)
     if optimiser is not None:
-        learnt = learn(priors, optimiser, state)
+        learnt = learn(priors, optimiser, state, data.mesh)
         priors, optimiser = jax.tree.map(partial(jnp.where, n_kept <= 0), learnt, (priors, optimiser))
     return Chain(state, estimates, priors, optimiser, chain.key, chain.n_sweeps + 1), info
 
@@ -85,19 +119,25 @@ def empty_trace(length: int) -> Info:
 def advance(
     chain: Chain, data: Data, design: Design, length: int, count: Any, burn_in: Any, draws: Draws
 ) -> tuple[Chain, Info]:
-    """Make `count` sweeps, at most `length`. The trace has `length` entries, the unused ones zero."""
+    """Make `count` sweeps, at most `length`. The trace has `length` entries, the unused ones zero.
+
+    With a `count` of None it makes all of them, in a loop whose bound the compiler knows.
+    """
+    is_full = count is None
 
     def run(chain: Chain, data: Data, count: Array, burn_in: Array) -> tuple[Chain, Info]:
         def extend(number: Array, carry: tuple[Chain, Info]) -> tuple[Chain, Info]:
             chain, info = _extend(carry[0], data, burn_in, design, draws)
             return chain, jax.tree.map(lambda trace, entry: trace.at[number].set(entry), carry[1], info)
 
-        return lax.fori_loop(0, count, extend, (chain, empty_trace(length)))
+        return lax.fori_loop(0, length if is_full else count, extend, (chain, empty_trace(length)))
 
     if on_cpu(data.mesh) and data.n_texts >= _FILLS_CACHE:
         run = sequential_vmap(run)
-    specs = (CHAIN_SPECS, data.specs, WHOLE, WHOLE), (CHAIN_SPECS, WHOLE)
-    return sharded(run, data.mesh, *specs)(chain, data, jnp.int32(count), jnp.int32(burn_in))
+    specs = (chain_specs(chain), data.specs, WHOLE, WHOLE), (chain_specs(chain), WHOLE)
+    return sharded(run, data.mesh, *specs)(
+        chain, data, jnp.int32(length if is_full else count), jnp.int32(burn_in)
+    )
 
 
 @partial(jax.jit, static_argnames=("design", "n_sweeps", "learn_priors", "draws"))
@@ -142,6 +182,9 @@ def sample(
         >>> chain.estimates.table_mix.shape, trace.log_likelihood.shape
         ((40, 2), (5,))
     """
+    if guide is not None:
+        chex.assert_shape(guide, (data.n_texts, design.topics))
     chain = begin(key, data, priors, design, learn_priors, n_topics=n_topics, labels=labels, guide=guide)
     burn_in = n_sweeps // 3 if burn_in is None else burn_in
-    return advance(chain, data, design, n_sweeps, n_sweeps, burn_in, draws or default_draws(data))
+    chain, trace = advance(chain, data, design, n_sweeps, None, burn_in, draws or default_draws(data))
+    return trim_chain(chain), trace

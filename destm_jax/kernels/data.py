@@ -10,6 +10,7 @@ from jax.sharding import Mesh, PartitionSpec
 from topic_core.kernels.mesh import AXIS, WHOLE
 
 LANES = PartitionSpec(None, None, AXIS)
+SHORT = 128  # tokens
 
 
 class Links(NamedTuple):
@@ -35,16 +36,21 @@ class Data:
     """What the sampler reads and never changes. `prepare` makes it."""
 
     groups: tuple[Group, ...]
-    vectors: Any  # (texts, d) unit vectors; None where neighbours take the restaurants' place
+    vectors: Any  # (texts, d) unit vectors; None where neighbours or signatures take their place
     n_texts: int = field(metadata={"static": True})
     n_words: int = field(metadata={"static": True})
     mesh: Mesh | None = field(metadata={"static": True})
+    signatures: Any = None  # (texts, 8) of the vectors, which only the exact draws read in full
+
+    @property
+    def has_restaurants(self) -> bool:
+        return self.vectors is not None or self.signatures is not None
 
     @property
     def specs(self) -> "Data":
         """Tokens and neighbour lists are split by lane. All else is on every device."""
         split: Any = Group(WHOLE, WHOLE, LANES, LANES, LANES)  # type: ignore[arg-type]
-        return replace(self, groups=(split,) * len(self.groups), vectors=WHOLE)
+        return replace(self, groups=(split,) * len(self.groups), vectors=WHOLE, signatures=WHOLE)
 
     def with_links(self, links: Links) -> "Data":
         """The same texts with these links, in NumPy or JAX. A text's link to itself is not used."""
@@ -62,4 +68,4 @@ class Data:
 
 def stride(width: int) -> int:
     """Positions in one turn of a loop over a block's tokens. It divides the width."""
-    return 4 if width <= 128 else 64
+    return 4 if width <= SHORT else 64

@@ -18,6 +18,7 @@ class Draws(NamedTuple):
 
     The table and topic draws are handed uniform numbers from each text's own key, so that a result does not
     depend on the devices. They read the counts in `state` and change nothing; the sweep applies their moves.
+    On a mesh, a draw of your own sees all of `state`, which then takes its full memory on every device.
 
     Attributes:
         restaurants: `(key, state, data, priors, design)` → each text's restaurant, and whether the slots ran
@@ -45,4 +46,9 @@ GUIDED_DRAWS = Draws(keep_restaurants, join_neighbour, draw_topics)
 
 def default_draws(data: Data) -> Draws:
     """The paper's for data with vectors, and the guided method's for data with links."""
-    return GUIDED_DRAWS if data.vectors is None else PAPER_DRAWS
+    return PAPER_DRAWS if data.has_restaurants else GUIDED_DRAWS
+
+
+def reads_parts(draws: Draws) -> bool:
+    """Whether the draws can read counts and a guide that are split over a mesh. A caller's own cannot."""
+    return all(draw in (*PAPER_DRAWS, *GUIDED_DRAWS) for draw in draws)

@@ -3,13 +3,14 @@
 from functools import partial
 from typing import Any, NamedTuple
 
+import chex
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
 
 from destm_jax.kernels import data as sampler
-from destm_jax.kernels.chain import Chain, Estimates, advance, begin, empty_trace
+from destm_jax.kernels.chain import Chain, Estimates, advance, begin, empty_trace, trim_chain
 from destm_jax.kernels.data import Links
 from destm_jax.kernels.draws import GUIDED_DRAWS, Draws
 from destm_jax.kernels.mixtures import text_shares
@@ -83,7 +84,7 @@ def _until_level(chain: Chain, data: sampler.Data, design: Design, draws: Draws)
 
     def add_window(carry: tuple[Chain, Info, Array]) -> tuple[Chain, Info, Array]:
         chain, trace, burn_in = carry
-        following, window = advance(chain, data, design, WINDOW, WINDOW, burn_in, draws)
+        following, window = advance(chain, data, design, WINDOW, None, burn_in, draws)
         append = partial(lax.dynamic_update_slice_in_dim, start_index=chain.n_sweeps, axis=0)
         trace = jax.tree.map(append, trace, window)
         return following, trace, burn_in_of(trace.log_likelihood, following.n_sweeps)
@@ -156,6 +157,7 @@ def fit(
     labels = first.labels if labels is None else jnp.asarray(labels)
     guide = first.shares if guide is None else jnp.asarray(guide)
     texts, start = data.texts.with_links(links), start_from(labels, guide, order.row_of_text)
+    chex.assert_shape(start.guide, (texts.n_texts, max_topics))
     key = jax.random.fold_in(key, 0)  # as for the estimator's first chain
     chain = begin(key, texts, priors, design, learn_priors, n_topics=first.n_topics, **start._asdict())
     if n_sweeps is None and burn_in is None:
@@ -164,10 +166,10 @@ def fit(
         raise InputError("burn_in needs n_sweeps. Leave both out for a chain that stops by itself.")
     else:
         burn_in = n_sweeps // 3 if burn_in is None else burn_in
-        chain, trace = advance(chain, texts, design, n_sweeps, n_sweeps, burn_in, draws)
+        chain, trace = advance(chain, texts, design, n_sweeps, None, burn_in, draws)
 
-    means = chain.estimates
-    shares, _ = text_shares(means.table_mix, means.own_mix, order.first_copy, links)
+    means = trim_chain(chain).estimates
+    shares = text_shares(means.table_mix, order.first_copy, links, texts.mesh)[:, :max_topics]
     n_rows = len(first.labels)
 
     def of_rows(mix: Array) -> Array:

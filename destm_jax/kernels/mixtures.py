@@ -1,12 +1,18 @@
 """From the sampler's mean mixes to each text's shares."""
 
+from functools import partial
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
+from jax.sharding import Mesh, PartitionSpec
 
 from destm_jax.kernels.data import Links
 from topic_core.kernels.blocks import Lists, add_lists
+from topic_core.kernels.mesh import AXIS, WHOLE, device_count, sharded
 
+COLUMNS = PartitionSpec(None, AXIS)
 _NEIGHBOURS = 0.4  # under a half, so that they cannot outvote a pure table
 
 
@@ -21,17 +27,26 @@ def _with_neighbours(mix: Array, links: Links) -> Array:
     return lax.fori_loop(0, parts.shape[1], add_link, jnp.where(totals > 0, (1 - _NEIGHBOURS) * mix, mix))
 
 
-@jax.jit
-def text_shares(
-    table_mix: Array, own_mix: Array, first_copy: Array, links: Links | None
-) -> tuple[Array, Array]:
-    """Each text's shares, and the mix of its own tokens.
+def whole_columns(mix: Any, mesh: Mesh | None) -> Any:
+    """In NumPy or JAX: with the columns of zeros that give each device as many."""
+    missing = -mix.shape[1] % device_count(mesh)
+    return mix.__array_namespace__().pad(mix, ((0, 0), (0, missing))) if missing else mix
+
+
+@partial(jax.jit, static_argnames="mesh")
+def text_shares(mix: Array, first_copy: Array, links: Links | None, mesh: Mesh | None) -> Array:
+    """Each text's shares from its mean mix, padded by `whole_columns`. Each device takes some of the topics.
 
     Copies of a text are adjacent, and `first_copy` is the first of each text's. They have one posterior, so
     their mean is a better estimate, and keeps them in one topic.
     """
-    mixes = jnp.hstack([table_mix if links is None else _with_neighbours(table_mix, links), own_mix])
-    texts, n_copies = jnp.arange(len(mixes)), jnp.zeros(len(mixes), jnp.int32).at[first_copy].add(1)
-    sums = add_lists(mixes, mixes, Lists(texts, texts + 1, jnp.maximum(n_copies - 1, 0)))
-    shares, own = jnp.hsplit(sums[first_copy] / n_copies[first_copy, None], 2)
-    return shares, own
+
+    def of_columns(mix: Array, first_copy: Array, links: Links | None) -> Array:
+        mix = mix if links is None else _with_neighbours(mix, links)
+        texts, n_copies = jnp.arange(len(mix)), jnp.zeros(len(mix), jnp.int32).at[first_copy].add(1)
+        sums = add_lists(mix, mix, Lists(texts, texts + 1, jnp.maximum(n_copies - 1, 0)))
+        return sums[first_copy] / n_copies[first_copy, None]
+
+    return sharded(of_columns, mesh, (COLUMNS, WHOLE, WHOLE), COLUMNS)(
+        whole_columns(mix, mesh), first_copy, links
+    )

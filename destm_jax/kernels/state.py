@@ -1,5 +1,6 @@
 """The sampler's hyper-parameters, its state, and the state that a chain starts from."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -12,7 +13,8 @@ from jax.sharding import Mesh
 from destm_jax.kernels.categorical import choose, own_lanes, uniforms
 from destm_jax.kernels.data import LANES, Data, Group
 from topic_core.errors import InputError
-from topic_core.kernels.mesh import AXIS, WHOLE, sharded
+from topic_core.kernels.mesh import AXIS, SPLIT, WHOLE, gather, sharded
+from topic_core.kernels.parts import divisible, local_rows, part_size, take_rows
 
 MAX_COUNTS = 1 << 30
 
@@ -31,7 +33,7 @@ class Design(NamedTuple):
     """The static sizes of a run."""
 
     topics: int  # the most topics; `State.n_topics` of them are in use
-    members: int | None = 31  # of a restaurant, that a table draw looks at; None for all
+    members: int | None = 31  # of a restaurant, that a table draw looks at; None for all, and exact cosines
     restaurants: int = 256  # slots; `State.overflow` tells when they ran out
 
 
@@ -54,24 +56,55 @@ class State(NamedTuple):
     overflow: Array  # if set, the run is void: repeat it with more `Design.restaurants`
 
 
-STATE_SPECS: Any = State(LANES, *[WHOLE] * 6)  # type: ignore[arg-type]
+def state_specs(has_guide: bool) -> Any:
+    """The tokens' topics are split by lane, and all that has K numbers for a text or a table by row."""
+    counts: Any = Counts(SPLIT, WHOLE, WHOLE, WHOLE)  # type: ignore[arg-type]
+    return State(LANES, WHOLE, WHOLE, counts, SPLIT if has_guide else WHOLE, WHOLE, WHOLE)  # type: ignore[arg-type]
 
 
-def _token_mask(group: Group, mesh: Mesh | None) -> Array:
-    return jnp.arange(group.words.shape[1])[:, None] < own_lanes(group.lengths, mesh)[:, None]
+def has_guide(state: State) -> bool:
+    return state.guide.shape[-2] > 1
 
 
-def _tally(data: Data, topics: tuple[Array, ...], rows: list[Array], shape: tuple[int, int]) -> Array:
-    counts = jnp.zeros(shape, jnp.int32)
-    for group, drawn, row in zip(data.groups, topics, rows, strict=True):
-        counts = counts.at[row, drawn].add(_token_mask(group, data.mesh).astype(jnp.int32), mode="drop")
+def map_split(function: Callable[[Array, int], Array], state: State) -> State:
+    """Apply `function(array, its rows without padding)` to the arrays that are split by row."""
+    n_texts, counts = state.tables.shape[-1], state.counts
+    return state._replace(
+        counts=counts._replace(table_topics=function(counts.table_topics, 2 * n_texts)),
+        guide=function(state.guide, n_texts) if has_guide(state) else state.guide,
+    )
+
+
+def without_padding(array: Array, n_rows: int) -> Array:
+    return array[..., :n_rows, :]
+
+
+def guide_of(guide: Array, texts: Array, mesh: Mesh | None) -> Array:
+    """Inside `sharded`: the (K, lanes) factors of these texts."""
+    return (guide[jnp.zeros_like(texts)] if len(guide) == 1 else take_rows(guide, texts, mesh)).T
+
+
+def _word_topics(data: Data, topics: tuple[Array, ...], max_topics: int) -> Array:
+    counts = jnp.zeros((data.n_words, max_topics), jnp.int32)
+    for group, drawn in zip(data.groups, topics, strict=True):
+        live = jnp.arange(drawn.shape[1])[:, None] < own_lanes(group.lengths, data.mesh)[:, None]
+        counts = counts.at[group.words, drawn].add(live.astype(jnp.int32), mode="drop")
     return counts if data.mesh is None else lax.psum(counts, AXIS)
 
 
-def text_topics(data: Data, topics: tuple[Array, ...], max_topics: int) -> Array:
-    """Inside `sharded`: (texts, K) counts of each text's own tokens."""
-    texts = [own_lanes(group.texts, data.mesh)[:, None] for group in data.groups]
-    return _tally(data, topics, texts, (data.n_texts, max_topics))
+def text_topics(data: Data, topics: tuple[Array, ...], shape: tuple[int, int]) -> Array:
+    """Inside `sharded`: this device's part, of that shape, of the topic counts of each text's own tokens."""
+
+    def add_block(counts: Array, block: tuple[Array, Array, Array]) -> tuple[Array, None]:
+        texts, lengths, drawn = block
+        live = (jnp.arange(len(drawn))[:, None] < lengths).astype(jnp.int32)
+        rows = local_rows(texts, len(counts), data.mesh)
+        return counts.at[rows, gather(drawn, data.mesh, axis=1)].add(live, mode="drop"), None
+
+    counts = jnp.zeros(shape, jnp.int32)
+    for group, drawn in zip(data.groups, topics, strict=True):
+        counts, _ = lax.scan(add_block, counts, (group.texts, group.lengths, drawn))
+    return counts
 
 
 def _seat_by_prior(key: Array, n_texts: int, alpha: Array) -> Array:
@@ -115,6 +148,15 @@ def init(
         >>> state.counts.topic_tokens.tolist()
         [72, 48]
     """
+    if guide is not None:
+        chex.assert_shape(guide, (data.n_texts, design.topics))
+    return map_split(without_padding, first_state(key, data, priors, design, n_topics, labels, guide))
+
+
+def first_state(
+    key: Array, data: Data, priors: Priors, design: Design, n_topics: Any, labels: Any, guide: Any
+) -> State:
+    """`init`, with the padding that lets a mesh split the rows evenly. The guide may have it already."""
     n_texts, max_topics, mesh = data.n_texts, design.topics, data.mesh
     if n_texts * max_topics >= MAX_COUNTS:  # the tables' counts are indexed in 32 bits
         raise InputError(
@@ -122,8 +164,9 @@ def init(
         )
     if labels is not None:
         chex.assert_shape(labels, (n_texts,))
-    if guide is not None:
-        chex.assert_shape(guide, (n_texts, max_topics))
+    specs = state_specs(guide is not None and n_texts > 1)
+    if specs.guide == SPLIT:
+        guide = divisible(guide, mesh)
 
     def start(key: Array, data: Data, alpha: Array, n_topics: Array, labels: Any, guide: Any) -> State:
         seat_key, topic_key = jax.random.split(key)
@@ -137,30 +180,22 @@ def init(
                 return jnp.broadcast_to(labels[texts][:, None], group.words.shape).astype(jnp.int32)
 
             def of_block(block: tuple[Array, Array]) -> Array:
-                weights = factors[jnp.minimum(block[0], len(factors) - 1)].T
+                weights = guide_of(factors, block[0], mesh)
                 return lax.map(lambda uniform: choose(weights, uniform)[0], block[1])
 
             return lax.map(of_block, (texts, uniforms(topic_key, texts, group.words.shape[1])))
 
         topics = tuple(map(first_topics, data.groups))
-        at_tables = jnp.pad(text_topics(data, topics, max_topics), ((0, n_texts), (0, 0)))
-        of_words = _tally(data, topics, [group.words for group in data.groups], (data.n_words, max_topics))
-        counts = Counts(
-            at_tables, at_tables.sum(1, dtype=jnp.int32), of_words, of_words.sum(0, dtype=jnp.int32)
-        )
-        seats = _seat_by_prior(seat_key, n_texts, 0 * alpha if data.vectors is None else alpha)
+        at_tables = text_topics(data, topics, (part_size(2 * n_texts, mesh), max_topics))
+        sizes = gather(at_tables.sum(1, dtype=jnp.int32), mesh)[: 2 * n_texts]
+        of_words = _word_topics(data, topics, max_topics)
+        counts = Counts(at_tables, sizes, of_words, of_words.sum(0, dtype=jnp.int32))
+        seats = _seat_by_prior(seat_key, n_texts, alpha if data.has_restaurants else 0 * alpha)
         overflow = seats.max() >= design.restaurants
         seats = jnp.minimum(seats, design.restaurants - 1)
-        return State(
-            topics,
-            jnp.arange(n_texts, dtype=jnp.int32),
-            seats,
-            counts,
-            factors.astype("float32"),
-            n_topics,
-            overflow,
-        )
+        tables = jnp.arange(n_texts, dtype=jnp.int32)
+        return State(topics, tables, seats, counts, factors.astype("float32"), n_topics, overflow)
 
     size = jnp.asarray(max_topics if n_topics is None else n_topics, jnp.int32)
-    run = sharded(start, mesh, (WHOLE, data.specs, WHOLE, WHOLE, WHOLE, WHOLE), STATE_SPECS)
+    run = sharded(start, mesh, (WHOLE, data.specs, WHOLE, WHOLE, WHOLE, specs.guide), specs)
     return run(key, data, jnp.float32(priors.alpha), size, labels, guide)

@@ -1,7 +1,6 @@
 """One Gibbs sweep. The texts of a block draw at once, and then their moves are applied to the counts."""
 
 from functools import partial
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 import jax
@@ -10,14 +9,24 @@ from jax import Array, lax
 from jax.scipy.special import entr
 from jax.sharding import Mesh
 
-from destm_jax.kernels.batch import Batch, at_turn, count_topics, n_turns, positions
+from destm_jax.kernels.batch import Batch, count_topics, over_tokens, positions
 from destm_jax.kernels.categorical import own_lanes, uniforms
 from destm_jax.kernels.data import Data, Group
-from destm_jax.kernels.draws import Draws, default_draws
-from destm_jax.kernels.restaurants import Queue, queue_of
-from destm_jax.kernels.state import STATE_SPECS, Counts, Design, Priors, State
+from destm_jax.kernels.draws import Draws, default_draws, reads_parts
+from destm_jax.kernels.restaurants import queue_of, sample_offsets, signatures_for
+from destm_jax.kernels.state import (
+    Counts,
+    Design,
+    Priors,
+    State,
+    has_guide,
+    map_split,
+    state_specs,
+    without_padding,
+)
 from topic_core.kernels.blocks import true_first
 from topic_core.kernels.mesh import WHOLE, gather, sharded
+from topic_core.kernels.parts import divisible, join_lanes, local_rows, own_part, part_size
 
 
 class Info(NamedTuple):
@@ -43,12 +52,11 @@ class _Moves(NamedTuple):
     log_likelihood: Array
 
 
-def _batch(
-    group: Group, topics: Array, spare: Array, queue: Queue | None, data: Data, design: Design
-) -> Batch:
+def _batch(group: Group, topics: Array, spare: Array, data: Data, design: Design) -> Batch:
     texts, lengths = own_lanes(group.texts, data.mesh), own_lanes(group.lengths, data.mesh)
     counts, links = count_topics(topics, lengths, design.topics), (group.neighbours, group.closeness)
-    return Batch(texts, lengths, group.words, topics, *counts, spare[texts], *links, data.vectors, queue)
+    batch = Batch(texts, lengths, group.words, topics, *counts, spare[texts], *links)
+    return batch._replace(vectors=data.vectors, signatures=signatures_for(data, design))
 
 
 def _draw(numbers: Array, state: State, batch: Batch, priors: Priors, design: Design, draws: Draws) -> _Moves:
@@ -58,30 +66,27 @@ def _draw(numbers: Array, state: State, batch: Batch, priors: Priors, design: De
     return _Moves(tables, batch.words, batch.topics, *new)
 
 
-def _exchange(mine: _Moves, mesh: Mesh) -> _Moves:
-    """All the devices' moves, in one message."""
-    rows = [jnp.atleast_2d(part).view(jnp.int32) for part in mine]
-    parts = jnp.split(gather(jnp.vstack(rows), mesh, axis=1), list(accumulate(map(len, rows[:-1]))))
-    return _Moves._make(
-        part.view(own.dtype).reshape(*own.shape[:-1], -1) for part, own in zip(parts, mine, strict=True)
-    )
-
-
-def _apply(state: State, group: Group, moves: _Moves) -> State:
+def _apply(state: State, group: Group, moves: _Moves, split_over: Mesh | None) -> State:
     """An unused lane has no tokens, so it changes no count. All sums are of integers."""
-    counts, old, new, width = state.counts, state.tables[group.texts], moves.tables, len(moves.words)
+    counts, old, new = state.counts, state.tables[group.texts], moves.tables
 
-    def recount(turn: Array, word_topics: Array) -> Array:
-        words, live = at_turn(moves.words, turn), (positions(turn, width) < group.lengths).astype(jnp.int32)
-        topics = jnp.stack([at_turn(moves.old_topics, turn), at_turn(moves.new_topics, turn)])
-        return word_topics.at[words, topics].add(jnp.stack([-live, live]), mode="promise_in_bounds")
+    def recount(first: Array, size: int, word_topics: Array) -> Array:
+        words, *topics = (
+            lax.dynamic_slice_in_dim(part, first, size)
+            for part in (moves.words, moves.old_topics, moves.new_topics)
+        )
+        live = (positions(first, size) < group.lengths).astype(jnp.int32)
+        return word_topics.at[words, jnp.stack(topics)].add(
+            jnp.stack([-live, live]), mode="promise_in_bounds"
+        )
 
     # One scatter for leaving and arriving: XLA would run the first of two early, on a copy of all the tables.
     seats = jnp.concatenate([old, new])
+    rows = local_rows(seats, len(counts.table_topics), split_over)
     counts = Counts(
-        counts.table_topics.at[seats].add(jnp.hstack([-moves.own, moves.own + moves.changes]).T),
+        counts.table_topics.at[rows].add(jnp.hstack([-moves.own, moves.own + moves.changes]).T, mode="drop"),
         counts.table_tokens.at[seats].add(jnp.concatenate([-group.lengths, group.lengths])),
-        lax.fori_loop(0, n_turns(group.lengths, width), recount, counts.word_topics),
+        over_tokens(recount, counts.word_topics, group.lengths, len(moves.words)),
         counts.topic_tokens + moves.changes.sum(1, dtype=jnp.int32),
     )
     return state._replace(counts=counts, tables=state.tables.at[group.texts].set(new, mode="drop"))
@@ -96,23 +101,32 @@ def sweep(
 ) -> tuple[State, Info]:
     """`step`, inside `sharded`."""
     (restaurant_key, key), mesh, n_slots = jax.random.split(key), data.mesh, 2 * data.n_texts
+    split_over = mesh if reads_parts(draws) else None
+    if split_over != mesh:
+        state = map_split(lambda part, n_rows: gather(part, mesh)[:n_rows], state)
     before, (seats, overflow) = (
         state.restaurants,
         draws.restaurants(restaurant_key, state, data, priors, design),
     )
     state = state._replace(restaurants=seats.astype(jnp.int32), overflow=state.overflow | overflow)
-    queue = None if data.vectors is None else queue_of(before, state.restaurants, data, design.restaurants)
+    queue = queue_of(before, state.restaurants, data, design.restaurants) if data.has_restaurants else None
+    offsets = None if queue is None else sample_offsets(key, queue, state.restaurants)
     spare = true_first(~_in_use(state.tables, n_slots))[0]  # an empty table for each text
 
     def visit(carry: tuple[State, Any], block: tuple[Group, Array, Array]) -> tuple[tuple, tuple]:
         (state, queue), (group, topics, numbers) = carry, block
-        mine = _draw(numbers, state, _batch(group, topics, spare, queue, data, design), priors, design, draws)
-        moves = mine if mesh is None else _exchange(mine, mesh)
+        batch = _batch(group, topics, spare, data, design)._replace(queue=queue, mesh=split_over)
+        if offsets is not None:
+            batch = batch._replace(offsets=offsets[batch.texts])
+        mine = _draw(numbers, state, batch, priors, design, draws)
+        moves = _Moves._make(join_lanes(mine, mesh))
         if queue is not None:
             live = (group.texts < data.n_texts).astype(jnp.int32)
             heads = queue.heads.at[before[group.texts]].add(live)
-            queue = Queue(queue.members, heads, queue.tails.at[state.restaurants[group.texts]].add(live))
-        return (_apply(state, group, moves), queue), (mine.new_topics, moves.log_likelihood)
+            queue = queue._replace(
+                heads=heads, tails=queue.tails.at[state.restaurants[group.texts]].add(live)
+            )
+        return (_apply(state, group, moves, split_over), queue), (mine.new_topics, moves.log_likelihood)
 
     topics, log_likelihood = [], jnp.float32(0)
     for group, old in zip(data.groups, state.topics, strict=True):
@@ -129,6 +143,8 @@ def sweep(
         priors.gamma,
         priors.delta,
     )
+    if split_over != mesh:
+        state = map_split(lambda whole, n_rows: own_part(whole, part_size(n_rows, mesh), mesh), state)
     return state._replace(topics=tuple(topics)), info
 
 
@@ -149,7 +165,8 @@ def step(
         topic k      ∝ guide_ik · (n_tk + γ) · (n_wk + δ) / (n_k + V·δ)
 
     DM(t) is the Dirichlet-multinomial probability of the text's topics at that table. Unlike in the paper,
-    the texts of a block draw at once, and at most `design.members` stand for a restaurant.
+    the texts of a block draw at once, at most `design.members` stand for a restaurant, and s(i, j) is
+    estimated from 255 bits of each vector. `design.members=None` turns the last two off.
 
     Args:
         key: A fresh key for each sweep.
@@ -168,6 +185,8 @@ def step(
         >>> int(state.counts.topic_tokens.sum()), bool(info.log_likelihood < 0)
         (120, True)
     """
-    run = partial(sweep, design=design, draws=draws or default_draws(data))
-    specs = (WHOLE, STATE_SPECS, data.specs, WHOLE), (STATE_SPECS, WHOLE)
-    return sharded(run, data.mesh, *specs)(key, state, data, as_arrays(priors))
+    on_parts = partial(sweep, design=design, draws=draws or default_draws(data))
+    specs, state = state_specs(has_guide(state)), map_split(lambda rows, _: divisible(rows, data.mesh), state)
+    run = sharded(on_parts, data.mesh, (WHOLE, specs, data.specs, WHOLE), (specs, WHOLE))
+    state, info = run(key, state, data, as_arrays(priors))
+    return map_split(without_padding, state), info

@@ -1,52 +1,76 @@
 """The table draw (the paper's l, equations 8 to 12), as a draw among other texts whose table to join."""
 
+from functools import reduce
+
 import jax.numpy as jnp
 from jax import Array, lax
 
-from destm_jax.kernels.batch import Batch, n_turns
+from destm_jax.kernels.batch import Batch, over_tokens, positions
 from destm_jax.kernels.categorical import choose
 from destm_jax.kernels.data import stride
+from destm_jax.kernels.restaurants import NEEDS_VECTORS
+from destm_jax.kernels.signatures import estimated_cosines
 from destm_jax.kernels.state import Design, Priors, State
 from topic_core.errors import InputError
 from topic_core.kernels.blocks import ceil_div
+from topic_core.kernels.mesh import gather
+from topic_core.kernels.parts import hand_back, join_lanes, local_rows
 
 _ROUND = 64  # candidates scored at a time
+_CACHE_LINE = 16  # counts
 
 
 def log_predictive(state: State, batch: Batch, tables: Array, gamma: Array) -> Array:
     """log DM(t) for (candidates, lanes) tables, without the text's own counts.
 
-    Equation 10 has one factor above and one below for each token, so its cost does not grow with K.
+    Equation 10 has one factor above and one below for each token, so its cost does not grow with K. On a
+    mesh, the device that holds a table's counts works it out, so no counts are sent.
     """
-    width, lanes = len(batch.topics), jnp.arange(len(batch.texts))
-    is_own = tables == state.tables[batch.texts]
-    sizes = state.counts.table_tokens[tables] - is_own * batch.lengths + state.n_topics * gamma
+    (n_rows, max_topics), width = state.counts.table_topics.shape, len(batch.topics)
+    own = batch.own[jnp.arange(len(batch.texts)), batch.topics]
+    asked = tables, batch.texts, batch.lengths, batch.topics, batch.repeats, own
+    tables, texts, lengths, *tokens = join_lanes(asked, batch.mesh)
+    is_own, rows = tables == state.tables[texts], local_rows(tables, n_rows, batch.mesh)
+    held_rows = jnp.minimum(rows, n_rows - 1).astype(jnp.uint32)
+    if max_topics <= _CACHE_LINE:  # the sum then costs less than a read from elsewhere in memory
+        sizes = state.counts.table_topics.at[held_rows].get(mode="promise_in_bounds").sum(-1, dtype=jnp.int32)
+    else:
+        sizes = state.counts.table_tokens[tables]
+    sizes = sizes - is_own * lengths + state.n_topics * gamma
+    counts, starts = state.counts.table_topics.ravel(), held_rows * max_topics
 
-    counts, starts = state.counts.table_topics.ravel(), tables.astype(jnp.uint32) * batch.own.shape[1]
-    own, quarter = batch.own[lanes, batch.topics], stride(width) // 4
-
-    def ratios(first: Array) -> Array:
-        drawn, repeats, mine = (
-            lax.dynamic_slice_in_dim(part, first, quarter)[:, None]
-            for part in (batch.topics, batch.repeats, own)
-        )
+    def ratios(first: Array, size: int) -> Array:
+        drawn, repeats, mine = (lax.dynamic_slice_in_dim(part, first, size)[:, None] for part in tokens)
         held = (
             counts.at[starts + drawn.astype(jnp.uint32)].get(mode="promise_in_bounds")
             + repeats
             - is_own * mine
         )
-        at = first + jnp.arange(quarter)[:, None, None]
-        return jnp.where(at < batch.lengths, (held + gamma) / (sizes + at), 1)
+        at = positions(first, size)[:, None]
+        return jnp.where(at < lengths, (held + gamma) / (sizes + at), 1)
 
-    def add(turn: Array, logs: Array) -> Array:
-        a, b, c, d = (ratios((4 * turn + part) * quarter) for part in range(4))
+    def add(first: Array, size: int, logs: Array) -> Array:
+        a, b, c, d = (ratios(first + part * size // 4, size // 4) for part in range(4))
         return logs + (jnp.log(a * b) + jnp.log(c * d)).sum(0)
 
-    return lax.fori_loop(0, n_turns(batch.lengths, width), add, jnp.zeros(tables.shape, jnp.float32))
+    logs = over_tokens(add, jnp.zeros(tables.shape, jnp.float32), lengths, width, stride(width))
+    return logs if batch.mesh is None else hand_back(jnp.where(rows < n_rows, logs, 0), 1)
+
+
+def _cosines(batch: Batch, members: Array) -> Array:
+    if batch.signatures is not None:
+        return estimated_cosines(batch.signatures, batch.texts, members)
+    if batch.vectors is None:
+        raise InputError(NEEDS_VECTORS)
+    products = jnp.einsum(
+        "lmd,ld->lm", batch.vectors[members.T], batch.vectors[batch.texts], precision="highest"
+    )
+    return jnp.clip(products.T, -1, 1)
 
 
 def _scaled(logs: Array) -> Array:
-    return jnp.exp(logs - logs.max(0))
+    """On a CPU, a few maxima written out are far quicker than a reduction."""
+    return jnp.exp(logs - (reduce(jnp.maximum, logs) if len(logs) <= _ROUND else logs.max(0)))
 
 
 def among_neighbours(state: State, batch: Batch, priors: Priors) -> tuple[Array, Array]:
@@ -69,12 +93,12 @@ def among_members(
 
     Of a restaurant with over `most` members, an evenly spaced sample stands for all. `offset` shifts it.
     """
-    queue, vectors, new_tables = batch.queue, batch.vectors, batch.new_tables
-    if queue is None or vectors is None:
-        raise InputError("The paper's table draw needs vectors: pass them to prepare.")
-    seats, most = state.restaurants[batch.texts], min(most or len(vectors), len(vectors))
+    queue, new_tables, n_texts = batch.queue, batch.new_tables, len(state.tables)
+    if queue is None:
+        raise InputError(NEEDS_VECTORS)
+    seats, most = state.restaurants[batch.texts], min(most or n_texts, n_texts)
     heads, sizes = queue.heads[seats], queue.tails[seats] - queue.heads[seats]
-    spacing, own = jnp.maximum(sizes / most, 1), vectors[batch.texts]
+    spacing = jnp.maximum(sizes / most, 1)
 
     def score(numbers: Array) -> tuple[Array, Array]:
         """Number −1 is the new table."""
@@ -82,9 +106,7 @@ def among_members(
             sizes > most, jnp.minimum((numbers + offset) * spacing, sizes - 1).astype(int), numbers
         )
         members = queue.members[heads + jnp.maximum(at, 0)]
-        similarities = jnp.clip(
-            jnp.einsum("lmd,ld->lm", vectors[members.T], own, precision="highest").T, -1, 1
-        )
+        similarities = _cosines(batch, members)
         pulls = spacing * (1 + jnp.where(similarities >= priors.eta, similarities, 0))
         pulls = jnp.where((numbers < jnp.minimum(sizes, most)) & (members != batch.texts), pulls, 0)
         tables = jnp.where(numbers < 0, new_tables, state.tables[members])
@@ -101,7 +123,8 @@ def among_members(
 
     shape = ceil_div(most + 1, _ROUND), _ROUND, len(new_tables)
     empty = jnp.zeros(shape, jnp.int32), jnp.full(shape, -jnp.inf, jnp.float32)
-    tables, logs = lax.fori_loop(0, ceil_div(jnp.minimum(sizes.max(), most) + 1, _ROUND), add_round, empty)
+    largest = gather(sizes, batch.mesh).max()  # the devices score each round together
+    tables, logs = lax.fori_loop(0, ceil_div(jnp.minimum(largest, most) + 1, _ROUND), add_round, empty)
     return tables.reshape(-1, len(new_tables)), _scaled(logs.reshape(-1, len(new_tables)))
 
 
@@ -111,7 +134,8 @@ def _pick(tables: Array, weights: Array, uniform: Array) -> Array:
 
 def join_member(uniforms: Array, state: State, batch: Batch, priors: Priors, design: Design) -> Array:
     """The paper's draw: a new table, or that of another member of the text's restaurant."""
-    return _pick(*among_members(state, batch, uniforms[1], priors, design.members), uniforms[0])
+    offsets = uniforms[1] if batch.offsets is None else batch.offsets
+    return _pick(*among_members(state, batch, offsets, priors, design.members), uniforms[0])
 
 
 def join_neighbour(uniforms: Array, state: State, batch: Batch, priors: Priors, design: Design) -> Array:

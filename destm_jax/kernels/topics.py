@@ -5,9 +5,10 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array, lax
 
-from destm_jax.kernels.batch import Batch, count_topics
+from destm_jax.kernels.batch import Batch, count_topics, over_tokens
 from destm_jax.kernels.categorical import choose
-from destm_jax.kernels.state import Priors, State
+from destm_jax.kernels.state import Priors, State, guide_of
+from topic_core.kernels.parts import take_rows
 
 
 class Drawn(NamedTuple):
@@ -34,29 +35,28 @@ def draw_topics(uniforms: Array, state: State, batch: Batch, tables: Array, prio
     """Each text sees the counts at the block's start, with its own move and its own draws so far."""
     counts, (n_words, max_topics) = state.counts, state.counts.word_topics.shape
     words, arrives = batch.words, tables != state.tables[batch.texts]
-    at_table = (counts.table_topics[tables] + arrives[:, None] * batch.own).T
-    guide, every = (
-        state.guide[jnp.minimum(batch.texts, len(state.guide) - 1)].T,
-        jnp.arange(max_topics)[:, None],
-    )
+    at_table = (take_rows(counts.table_topics, tables, batch.mesh) + arrives[:, None] * batch.own).T
+    guide, every = guide_of(state.guide, batch.texts, batch.mesh), jnp.arange(max_topics)[:, None]
     repeated = jnp.vstack([jnp.zeros(len(tables), bool), words[1:] == words[:-1]])
 
-    def draw(position: Array, carry: tuple[Drawn, Array, Array]) -> tuple[Drawn, Array, Array]:
+    def draw(position: Array, _: int, carry: tuple[Drawn, Array, Array]) -> tuple[Drawn, Array, Array]:
         # The last draw is counted only now. Counted at once, XLA would repeat it for each topic.
         (topics, changes, log_likelihood), of_word, last = carry
-        old, live = batch.topics[position], position < batch.lengths
-        put_back, left_out = (every == last).astype(jnp.int32), (every == old).astype(jnp.int32)
-        of_word = (
-            jnp.where(repeated[position], of_word + put_back, counts.word_topics[words[position]].T)
-            - left_out
+        old, word, is_repeat, uniform = (
+            lax.dynamic_index_in_dim(part, position, keepdims=False)
+            for part in (batch.topics, words, repeated, uniforms)
         )
+        live = position.astype(jnp.int32) < batch.lengths
+        put_back, left_out = (every == last).astype(jnp.int32), (every == old).astype(jnp.int32)
+        of_word = jnp.where(is_repeat, of_word + put_back, counts.word_topics[word].T) - left_out
         changes += put_back - left_out
         in_all = counts.topic_tokens[:, None] + changes
         mix, emission = topic_weights(at_table + changes, of_word, in_all, guide, priors, n_words)
-        new, total = choose(mix * emission, uniforms[position])
+        new, total = choose(mix * emission, uniform)
         new = jnp.where(live, new, old)
         log_likelihood += jnp.where(live, jnp.log(total / mix.sum(0)), 0)
-        return Drawn(topics.at[position].set(new), changes, log_likelihood), of_word, new
+        topics = lax.dynamic_update_index_in_dim(topics, new, position, 0)
+        return Drawn(topics, changes, log_likelihood), of_word, new
 
     nothing = jnp.zeros_like(at_table)
     start = (
@@ -64,5 +64,5 @@ def draw_topics(uniforms: Array, state: State, batch: Batch, tables: Array, prio
         nothing,
         jnp.full_like(tables, -1),
     )
-    drawn, _, last = lax.fori_loop(0, batch.lengths.max(), draw, start)
+    drawn, _, last = over_tokens(draw, start, batch.lengths, len(words), 1)
     return drawn._replace(changes=drawn.changes + (every == last))

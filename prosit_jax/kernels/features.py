@@ -14,9 +14,19 @@ from jax.typing import ArrayLike
 from prosit_jax.kernels import hierarchy as clustering
 from prosit_jax.kernels.descriptors import Presence
 from prosit_jax.kernels.hierarchy import Hierarchy
-from prosit_jax.kernels.refined import Graph, Projection, Refinement, as_arrays, link, main_axes, onto, smooth
+from prosit_jax.kernels.refined import (
+    Graph,
+    Projection,
+    Refinement,
+    as_arrays,
+    link_rows,
+    main_axes,
+    onto,
+    smooth_parts,
+)
 from topic_core.errors import InputError
-from topic_core.kernels.neighbours import Neighbours, Tile
+from topic_core.kernels.mesh import SPLIT, WHOLE
+from topic_core.kernels.neighbours import Tile
 
 ALPHA = 1e-4
 MIN_TOPICS = 4
@@ -34,8 +44,9 @@ class Data:
     """
 
     points: Any  # (points, d) unit vectors
+    mean: Any
     n_points: Any
-    neighbours: Neighbours  # of each point, itself among them
+    neighbours: Any  # of each point, itself among them
     overlaps: Any  # the tf-idf cosine of its words with each neighbour's
     presence: Presence  # the words that more than one point holds
     point_of_row: Any  # −1 for an empty row
@@ -56,6 +67,9 @@ class Features(NamedTuple):
     overflow: Array
 
 
+FEATURE_SPECS: Any = Features._make([SPLIT, WHOLE, SPLIT, SPLIT, WHOLE, WHOLE])
+
+
 def _between_points(graph: Graph, data: Data) -> tuple[Graph, Array]:
     """A caller's links between rows, and whether any is invalid. Copies of a text get the links of one."""
     ids, weights = jnp.asarray(graph.ids), jnp.asarray(graph.weights, jnp.float32)
@@ -67,53 +81,9 @@ def _between_points(graph: Graph, data: Data) -> tuple[Graph, Array]:
     return Graph(jnp.maximum(targets, 0), jnp.where(used, weights[data.row_of_point], 0)), invalid.any()
 
 
-def _project(points: Array, n_points: Array) -> tuple[Projection, Array]:
-    projection = main_axes(points, n_points)
-    return projection, onto(projection, points, n_points)
-
-
-def _link(found: Neighbours, overlaps: Array, n_points: Array, overlap: Array) -> Graph:
-    return link(found, overlaps, n_points, Refinement(overlap=overlap))
-
-
-def _smooth(vectors: Array, graph: Graph, n_steps: Array) -> Array:
-    return smooth(vectors, graph, Refinement(smoothing_steps=n_steps))
-
-
 def _cell_by_cell(stage: Callable[..., Any], *arrays: Any, **static: Any) -> Any:
     """Under vmap a stage runs a cell at a time, and only once if no cell differs in what it is given."""
     return sequential_vmap(partial(stage, **static))(*arrays)
-
-
-class Start(NamedTuple):
-    """The features that need no neighbours."""
-
-    projection: Projection
-    vectors: Array
-    climb: clustering.Climb
-
-
-def start_features(
-    run: Callable[..., Any], points: Array, n_points: Array, climbing: tuple[Any, Any, Any], **static: Any
-) -> Start:
-    """Project and climb. `climbing` is α, `min_topics`, and whether the ladder's centroids are used.
-
-    Each stage is called as `run(stage, *arrays, **static)`, which lets the estimator compile them apart.
-    """
-    projection, vectors = run(_project, points, n_points)
-    sample = clustering.climbers(vectors, static["max_topics"])
-    return Start(projection, vectors, run(clustering.climb_sample, sample, n_points, *climbing, **static))
-
-
-def finish_features(
-    run: Callable[..., Any], data: Data, options: Refinement, start: Start, graph: Graph | None = None
-) -> Features:
-    """Link, smooth and merge."""
-    if graph is None:
-        graph = run(_link, data.neighbours, data.overlaps, data.n_points, options.overlap)
-    smoothed = run(_smooth, start.vectors, graph, options.smoothing_steps)
-    hierarchy = run(clustering.build, start.vectors, smoothed, data.n_points, start.climb)
-    return Features(graph, start.projection, start.vectors, smoothed, hierarchy, hierarchy.overflow)
 
 
 @partial(jax.jit, static_argnames=("max_topics", "max_group"))
@@ -149,10 +119,19 @@ def extract_features(
         >>> [int(refined.fit(data, n, features=features).labels.max()) for n in (2, 3)]
         [1, 2]
     """
-    options = as_arrays(refinement)
-    graph, invalid = (None, False) if graph is None else _between_points(graph, data)
+    options, points, n_points, run = as_arrays(refinement), data.points, data.n_points, _cell_by_cell
+    rows, invalid = jnp.arange(len(points)), jnp.bool(False)
+    if graph is None:
+        graph = run(link_rows, rows, data.neighbours, data.overlaps, n_points, options.overlap)
+    else:
+        graph, invalid = _between_points(graph, data)
+    projection = run(main_axes, points, n_points, data.mean)
+    vectors = run(onto, rows, points, n_points, projection)
+    smoothed = run(smooth_parts, vectors, graph, options.smoothing_steps, mesh=None)
+
     climbing = jnp.asarray(alpha, jnp.float32), jnp.asarray(min_topics, jnp.int32), options.ladder != 0
     static = {"max_topics": max_topics, "max_group": max_group, "tile": data.tile}
-    start = start_features(_cell_by_cell, data.points, data.n_points, climbing, **static)
-    features = finish_features(_cell_by_cell, data, options, start, graph)
-    return features._replace(overflow=features.overflow | invalid)
+    sample = clustering.climbers(vectors, max_topics)
+    climb = run(clustering.climb_sample, sample, n_points, *climbing, **static)
+    hierarchy = run(clustering.build, vectors, smoothed, n_points, climb, mesh=None)
+    return Features(graph, projection, vectors, smoothed, hierarchy, hierarchy.overflow | invalid)

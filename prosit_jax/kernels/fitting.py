@@ -7,11 +7,14 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 from jax.custom_batching import sequential_vmap
+from jax.sharding import Mesh
 from jax.typing import ArrayLike
 
 from prosit_jax.kernels import hierarchy as clustering, seeding
+from prosit_jax.kernels.descriptors import Presence
 from prosit_jax.kernels.features import (
     ALPHA,
+    FEATURE_SPECS,
     MAX_GROUP,
     MAX_TOPICS,
     MIN_TOPICS,
@@ -20,11 +23,13 @@ from prosit_jax.kernels.features import (
     extract_features,
 )
 from prosit_jax.kernels.refined import Graph, Refinement, as_arrays
-from prosit_jax.kernels.settling import settle
+from prosit_jax.kernels.settling import settle, settle_parts
 from topic_core.errors import InputError
 from topic_core.kernels.blocks import numbers_by_size
+from topic_core.kernels.mesh import SPLIT, WHOLE, sharded
 from topic_core.kernels.neighbours import nearest, unit
 from topic_core.kernels.novelty import NEAREST, novelty_of
+from topic_core.kernels.parts import own_part
 
 _SPREAD, _LEAST_SHARE = 2.0, 0.02  # how the shares that spread from names count in settling
 
@@ -56,34 +61,59 @@ def _names(seeds: Any, known: Any, data: Data, max_topics: int) -> tuple[seeding
     return seeding.Names(seeds, of_points, (known[:, None] == jnp.arange(max_topics)).any(0)), known
 
 
-def _partition(
+def _label_first(labels: Array, shares: Array) -> Array:
+    """The last scores can favour another topic than the label, which came from the scores before them."""
+    max_topics = shares.shape[1]
+    own = jnp.maximum(jnp.take_along_axis(shares, labels[:, None] % max_topics, 1), 1e-30)
+    shares = jnp.where(labels[:, None] == jnp.arange(max_topics), own, jnp.minimum(shares, own * (1 - 1e-5)))
+    return shares / shares.sum(1, keepdims=True)
+
+
+def partition_points(
+    features: Features,
+    presence: Presence,
+    n_topics: Array,
+    options: Refinement,
+    *,
+    max_topics: int,
+    n_words: int,
+    mesh: Mesh | None,
+) -> tuple[Array, Array]:
+    """The points' labels and shares. On a mesh, `presence` numbers each device's points from 0."""
+
+    def run(features: Features, presence: Presence, n_topics: Array, options: Refinement) -> Any:
+        labels = clustering.first_topics(features.hierarchy, n_topics, max_topics)
+        evidence = features.vectors, features.smoothed, features.graph, presence
+        labels, shares = settle_parts(labels, *evidence, max_topics, n_words, options, None, mesh)
+        return labels, _label_first(own_part(labels, len(shares), mesh), shares)
+
+    specs = (FEATURE_SPECS, SPLIT, WHOLE, WHOLE), (WHOLE, SPLIT)
+    return sharded(run, mesh, *specs)(features, presence, n_topics, options)
+
+
+def _partition_with_names(
     data: Data,
     features: Features,
     sizes: tuple[Array, Array],
-    names: seeding.Names | None,
+    names: seeding.Names,
     options: Refinement,
     max_topics: int,
 ) -> tuple[Array, ...]:
-    """The points' labels and shares; with names, also which of them have a topic, and their matches."""
+    """The points' labels and shares, which names have a topic, and their matches."""
     (n_cut, n_asked), evidence = sizes, (features.vectors, features.smoothed, features.graph)
-    labels, log_prior = clustering.first_topics(features.hierarchy, n_cut, max_topics), None
-    named: list[Array] = []
-    if names is not None:
-        points = seeding.Evidence(data.points, features.projection, *evidence, data.n_points)
-        shares, *named = seeding.spread(names, points, labels, n_asked)
-        labels = jnp.where(labels < max_topics, shares.argmax(1), max_topics)
-        is_ruled_out = (names.known[:, None] >= 0) & (shares == 0)
-        log_prior = jnp.where(is_ruled_out, -jnp.inf, _SPREAD * jnp.log(shares + _LEAST_SHARE))
-    return *settle(labels, *evidence, data.presence, max_topics, data.n_words, options, log_prior), *named
+    labels = clustering.first_topics(features.hierarchy, n_cut, max_topics)
+    points = seeding.Evidence(data.points, features.projection, *evidence, data.n_points)
+    shares, *named = seeding.spread(names, points, labels, n_asked)
+    labels = jnp.where(labels < max_topics, shares.argmax(1), max_topics)
+    is_ruled_out = (names.known[:, None] >= 0) & (shares == 0)
+    log_prior = jnp.where(is_ruled_out, -jnp.inf, _SPREAD * jnp.log(shares + _LEAST_SHARE))
+    labels, shares = settle(labels, *evidence, data.presence, max_topics, data.n_words, options, log_prior)
+    return labels, _label_first(labels, shares), *named
 
 
 def _of_rows(labels: Array, shares: Array, data: Data) -> tuple[Array, Array]:
     """The rows' labels and shares, from the points'."""
-    points, max_topics = data.point_of_row[: data.n_rows], shares.shape[1]
-    # The last scores can favour another topic than the label, which came from the scores before them.
-    own = jnp.maximum(jnp.take_along_axis(shares, labels[:, None] % max_topics, 1), 1e-30)
-    shares = jnp.where(labels[:, None] == jnp.arange(max_topics), own, jnp.minimum(shares, own * (1 - 1e-5)))
-    shares = shares / shares.sum(1, keepdims=True)
+    points = data.point_of_row[: data.n_rows]
     return jnp.where(points < 0, -1, labels[points]), jnp.where(points[:, None] < 0, 0, shares[points])
 
 
@@ -173,7 +203,10 @@ def fit(
 
     @sequential_vmap
     def partition(data: Data, features: Features, sizes: Any, names: Any, options: Refinement) -> Any:
-        return _partition(data, features, sizes, names, options, max_topics)
+        if names is not None:
+            return _partition_with_names(data, features, sizes, names, options, max_topics)
+        static: Any = {"max_topics": max_topics, "n_words": data.n_words, "mesh": None}
+        return partition_points(features, data.presence, sizes[0], options, **static)
 
     labels, shares, *named = partition(data, features, (n_cut, asked), names, as_arrays(refinement))
     labels, shares = _of_rows(labels, shares, data)

@@ -1,16 +1,19 @@
 """The refined method's hierarchy: small clusters from the ladder, their merges, and where to cut those."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
+from jax.sharding import Mesh
 
 from prosit_jax.kernels.ladder import Capacity, ascend
 from prosit_jax.kernels.settling import relabel
-from topic_core.kernels.blocks import BLOCK, label_sums, map_rows, power_of_two
+from topic_core.kernels.blocks import label_sums, map_rows, power_of_two, rows_at_once
 from topic_core.kernels.merging import Merges, cut, merge_tree
+from topic_core.kernels.mesh import SPLIT, WHOLE, gather, sharded
 from topic_core.kernels.neighbours import Tile, cosines, unit
+from topic_core.kernels.parts import own_part
 
 _POWER = 0.15  # near a logarithm, but a fall between two tiny losses counts for little
 _LEAST_POINTS = 6  # for each topic that is chosen
@@ -46,7 +49,7 @@ class Climb(NamedTuple):
     group_needed: Array
 
 
-def climbers(vectors: Array, max_topics: int) -> Array:
+def climbers(vectors: Any, max_topics: int) -> Any:
     """The first points, which are a fair sample. Corpora of any size then share the ladder's program."""
     return vectors[: 16 * capacity_class(max_topics)]
 
@@ -82,21 +85,27 @@ def climb_sample(
     )
 
 
-def build(vectors: Array, smoothed: Array, n_points: Array, climb: Climb) -> Hierarchy:
-    """Give every point its nearest centroid, and merge those clusters."""
-    centroids, n_centroids, *climbed = climb
-    size, capacity = len(vectors), len(centroids)
+def build(vectors: Array, smoothed: Array, n_points: Array, climb: Climb, *, mesh: Mesh | None) -> Hierarchy:
+    """Give every point its nearest centroid, and merge those clusters. A mesh splits the points."""
 
-    def nearest_centroid(rows: Array) -> Array:
-        found = jnp.where(jnp.arange(capacity) < n_centroids, cosines(vectors[rows], centroids), -jnp.inf)
-        return jnp.where(n_points <= capacity, rows, lax.top_k(found, 1)[1][:, 0]).astype(jnp.int32)
+    def run(vectors: Array, smoothed: Array, n_points: Array, climb: Climb) -> Hierarchy:
+        centroids, n_centroids, *climbed = climb
+        size, capacity = len(vectors), len(centroids)
 
-    live = jnp.arange(size) < n_points
-    nearest = jnp.where(live, map_rows(nearest_centroid, n_points, size, 2 * BLOCK), capacity)
-    used = jnp.zeros(capacity, bool).at[nearest].set(True, mode="drop")
-    clusters = jnp.where(live, jnp.cumsum(used, dtype=jnp.int32)[nearest] - 1, capacity)
-    sums, n_clusters = label_sums(smoothed, clusters, capacity), used.sum(dtype=jnp.int32)
-    return Hierarchy(clusters, sums, n_clusters, merge_tree(sums, n_clusters), *climbed)
+        def nearest_centroid(rows: Array) -> Array:
+            found = jnp.where(jnp.arange(capacity) < n_centroids, cosines(vectors[rows], centroids), -jnp.inf)
+            return lax.top_k(found, 1)[1][:, 0]
+
+        nearest = gather(map_rows(nearest_centroid, size, size, rows_at_once(mesh)), mesh)
+        points = jnp.arange(len(nearest), dtype=jnp.int32)
+        nearest = jnp.where(points < n_points, jnp.where(n_points <= capacity, points, nearest), capacity)
+        used = jnp.zeros(capacity, bool).at[nearest].set(True, mode="drop")
+        clusters = jnp.where(points < n_points, jnp.cumsum(used, dtype=jnp.int32)[nearest] - 1, capacity)
+        sums = label_sums(smoothed, own_part(clusters, size, mesh), capacity, mesh)
+        n_clusters = used.sum(dtype=jnp.int32)
+        return Hierarchy(clusters, sums, n_clusters, merge_tree(sums, n_clusters), *climbed)
+
+    return sharded(run, mesh, (SPLIT, SPLIT, WHOLE, WHOLE), WHOLE)(vectors, smoothed, n_points, climb)
 
 
 @jax.jit
@@ -141,7 +150,7 @@ def first_topics(hierarchy: Hierarchy, n_topics: Array, max_topics: int) -> Arra
 
     def regroup(_: Array, groups: Array) -> Array:
         found = cosines(unit(sums), unit(label_sums(sums, groups, max_topics)))
-        return relabel(groups, jnp.where(exists, found, -jnp.inf), 1)
+        return relabel(groups, jnp.where(exists, found, -jnp.inf).argmax(1), max_topics, 1)
 
     groups = lax.fori_loop(0, _REGROUPINGS, regroup, jnp.where(live, cut_at(hierarchy, n_topics), max_topics))
     return groups.at[hierarchy.clusters].get(mode="fill", fill_value=max_topics)

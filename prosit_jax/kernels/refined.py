@@ -7,15 +7,18 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
+from jax.sharding import Mesh
 from jax.typing import ArrayLike
 
-from topic_core.kernels.blocks import BLOCK, lists_by, map_rows
+from topic_core.kernels.blocks import BLOCK, lists_by, map_rows, rows_at_once
+from topic_core.kernels.mesh import SPLIT, WHOLE, gather, sharded
 from topic_core.kernels.neighbours import Neighbours, unit
+from topic_core.kernels.parts import by_columns
 
 LINKS = 12
 WIDTH = 96
 COUNTS = ("smoothing_steps", "lloyd_steps", "settling_steps", "ladder")  # the whole numbers of a Refinement
-_SAMPLE = 8192
+SAMPLE = 8192  # points from which the main axes are found
 
 
 class Refinement(NamedTuple):
@@ -82,10 +85,13 @@ def link(
         >>> bool((themes[graph.ids] == themes[:, None]).all())
         True
     """
-    overlap = as_arrays(options).overlap
-    rows = jnp.arange(len(found.ids))[:, None]
+    return link_rows(jnp.arange(len(found.ids)), found, overlaps, n_points, as_arrays(options).overlap)
+
+
+def link_rows(rows: Array, found: Neighbours, overlaps: Array, n_points: ArrayLike, overlap: Array) -> Graph:
+    """`link` for the points with these numbers."""
     scores = (found.cosines + overlap * overlaps).astype(jnp.float32) / (1 + overlap)
-    scores = jnp.where((found.ids != rows) & (rows < n_points), jnp.maximum(scores, 0), 0)
+    scores = jnp.where((found.ids != rows[:, None]) & (rows[:, None] < n_points), jnp.maximum(scores, 0), 0)
     weights, columns = lax.top_k(scores, LINKS)
     used = jnp.arange(LINKS) < jnp.sqrt(n_points) / 3
     return Graph(jnp.take_along_axis(found.ids, columns, 1), jnp.where(used, weights, 0))
@@ -96,13 +102,13 @@ class Projection(NamedTuple):
     axes: Array  # (d, 96)
 
 
-def main_axes(points: Array, n_points: ArrayLike) -> Projection:
+def main_axes(points: Array, n_points: ArrayLike, mean: Array) -> Projection:
+    """Only the first `SAMPLE` points are read."""
     product = partial(jnp.matmul, precision="highest")
-    live = jnp.arange(len(points))[:, None] < n_points
-    mean = jnp.where(live, points, 0).sum(0) / jnp.float32(n_points)
     if points.shape[1] <= WIDTH:
         return Projection(mean, jnp.eye(points.shape[1], WIDTH, dtype=jnp.float32))
-    sample = jnp.where(live[:_SAMPLE], points[:_SAMPLE] - mean, 0)
+    sample = points[:SAMPLE]
+    sample = jnp.where(jnp.arange(len(sample))[:, None] < n_points, sample - mean, 0)
     start = jnp.pad(sample[:WIDTH], ((0, WIDTH - len(sample[:WIDTH])), (0, 0))).T
 
     def iterate(_: Array, axes: Array) -> Array:
@@ -111,12 +117,14 @@ def main_axes(points: Array, n_points: ArrayLike) -> Projection:
     return Projection(mean, lax.fori_loop(0, 4, iterate, start))
 
 
-def onto(projection: Projection, points: Array, n_points: ArrayLike) -> Array:
-    def of_rows(rows: Array) -> Array:
-        return unit(jnp.matmul(points[rows] - projection.mean, projection.axes, precision="highest"))
+def onto(rows: Array, points: Array, n_points: ArrayLike, projection: Projection) -> Array:
+    """Project the points with these numbers."""
 
-    projected = map_rows(of_rows, n_points, len(points), 2 * BLOCK)
-    return jnp.where(jnp.arange(len(points))[:, None] < n_points, projected, 0)
+    def of_block(at: Array) -> Array:
+        return unit(jnp.matmul(points[at] - projection.mean, projection.axes, precision="highest"))
+
+    projected = map_rows(of_block, len(points), len(points), rows_at_once(None))
+    return jnp.where(rows[:, None] < n_points, projected, 0)
 
 
 @jax.jit
@@ -136,8 +144,9 @@ def project(points: Array, n_points: ArrayLike) -> Array:
         >>> prosit_jax.project(points, 40).shape
         (40, 96)
     """
-    points = points.astype(jnp.float32)
-    return onto(main_axes(points, n_points), points, n_points)
+    points, rows = points.astype(jnp.float32), jnp.arange(len(points))
+    mean = jnp.where(rows[:, None] < n_points, points, 0).sum(0) / jnp.float32(n_points)
+    return onto(rows, points, n_points, main_axes(points, n_points, mean))
 
 
 def neighbour_sums(graph: Graph) -> Callable[[Array, Array], Array]:
@@ -190,7 +199,21 @@ def smooth(vectors: Array, graph: Graph, options: Refinement = Refinement()) -> 
         >>> bool(smoothed[0] @ smoothed[1] > points[0] @ points[1])
         True
     """
-    add_neighbours, n_steps = neighbour_sums(graph), as_arrays(options).smoothing_steps
-    return lax.fori_loop(
-        0, n_steps, lambda _, now: unit(add_neighbours(now, now)), vectors.astype(jnp.float32)
-    )
+    return smooth_parts(vectors.astype(jnp.float32), graph, as_arrays(options).smoothing_steps, mesh=None)
+
+
+def smooth_parts(vectors: Array, graph: Graph, n_steps: Array, *, mesh: Mesh | None) -> Array:
+    """`smooth`, with the rows split over a mesh.
+
+    A link may lead to any device. So for the sums, each trades its rows for some columns of every row.
+    """
+
+    def run(vectors: Array, graph: Graph, n_steps: Array) -> Array:
+        add_neighbours = neighbour_sums(gather(graph, mesh))
+
+        def step(_: Array, now: Array) -> Array:
+            return unit(by_columns(lambda columns: add_neighbours(columns, columns), now, mesh))
+
+        return lax.fori_loop(0, n_steps, step, vectors)
+
+    return sharded(run, mesh, (SPLIT, SPLIT, WHOLE), SPLIT)(vectors, graph, n_steps)

@@ -6,11 +6,14 @@ from functools import partial
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
+from jax.sharding import Mesh
 
 from prosit_jax.kernels.descriptors import Presence
 from prosit_jax.kernels.refined import Graph, Refinement, as_arrays
-from topic_core.kernels.blocks import BLOCK, Lists, label_sums, map_rows
+from topic_core.kernels.blocks import Lists, label_sums, map_rows, rows_at_once
+from topic_core.kernels.mesh import AXIS, gather
 from topic_core.kernels.neighbours import cosines, unit
+from topic_core.kernels.parts import own_part
 
 _TEMPERATURE = 4.0  # the four kinds of evidence overlap, so their sum overstates the odds
 _WORD_PRIOR = 0.1
@@ -19,10 +22,13 @@ _LEAST_POINTS = 5  # a smaller topic has few words that two of its texts share
 Scores = Callable[[Array], Array]  # from rows to their (rows, topics) scores
 
 
-def _word_evidence(labels: Array, presence: Presence, n_topics: int, n_words: int) -> Scores:
+def _word_evidence(
+    labels: Array, presence: Presence, n_topics: int, n_words: int, mesh: Mesh | None
+) -> Scores:
     """Naive Bayes, in which each point leaves its own words out of the counts."""
     topics = labels.at[presence.documents].get(mode="fill", fill_value=n_topics)
     counts = jnp.zeros((n_words, n_topics), jnp.int32).at[presence.words, topics].add(1, mode="drop")
+    counts = counts if mesh is None else lax.psum(counts, AXIS)
     n_used, counts = counts.any(1).sum().astype(jnp.float32), counts.astype(jnp.float32)
     logs, totals = jnp.log(counts + _WORD_PRIOR), counts.sum(0) + _WORD_PRIOR * n_used
     lengths = jnp.zeros(len(labels), jnp.int32).at[presence.documents].add(1, mode="drop")
@@ -51,9 +57,11 @@ def _scores(
     by_words: Scores,
     n_topics: int,
     weights: Array,
+    mesh: Mesh | None,
 ) -> Scores:
     """The weighted sum of the four kinds of evidence."""
-    centroids = [unit(label_sums(points, labels, n_topics)) for points in (smoothed, vectors)]
+    own = own_part(labels, len(vectors), mesh)
+    centroids = [unit(label_sums(points, own, n_topics, mesh)) for points in (smoothed, vectors)]
 
     def score(rows: Array) -> Array:
         pulls = graph.weights[rows] / jnp.maximum(graph.weights[rows].sum(1, keepdims=True), 1e-30)
@@ -68,13 +76,12 @@ def _scores(
     return score
 
 
-def relabel(labels: Array, scores: Array, least: int) -> Array:
-    """Each row's best topic. No row leaves a topic that would shrink to under `least` rows.
+def relabel(labels: Array, best: Array, n_topics: int, least: int) -> Array:
+    """Each row's `best` topic. No row leaves a topic that would shrink to under `least` rows.
 
     A label past the last topic is padding, and stays.
     """
-    n_topics = scores.shape[1]
-    proposed = jnp.where(labels < n_topics, scores.argmax(1).astype(labels.dtype), labels)
+    proposed = jnp.where(labels < n_topics, best.astype(labels.dtype), labels)
 
     def sizes(of: Array) -> Array:
         return jnp.zeros(n_topics + 1, jnp.int32).at[of].add(1)
@@ -131,10 +138,27 @@ def settle(
         >>> labels.tolist() == themes.tolist()
         True
     """
-    options, labels, size = as_arrays(options), labels.astype(jnp.int32), len(labels)
-    vectors, smoothed = vectors.astype(jnp.float32), smoothed.astype(jnp.float32)
-    graph = Graph(graph.ids, graph.weights.astype(jnp.float32))
-    exists = jnp.zeros(n_topics, bool).at[labels].set(True, mode="drop")
+    evidence = vectors.astype(jnp.float32), smoothed.astype(jnp.float32)
+    graph, options = Graph(graph.ids, graph.weights.astype(jnp.float32)), as_arrays(options)
+    return settle_parts(
+        labels.astype(jnp.int32), *evidence, graph, presence, n_topics, n_words, options, log_prior, None
+    )
+
+
+def settle_parts(
+    labels: Array,
+    vectors: Array,
+    smoothed: Array,
+    graph: Graph,
+    presence: Presence,
+    n_topics: int,
+    n_words: int,
+    options: Refinement,
+    log_prior: Array | None,
+    mesh: Mesh | None,
+) -> tuple[Array, Array]:
+    """`settle`, inside `sharded`. Each device has all the labels, and its own rows of everything else."""
+    size, exists = len(vectors), jnp.zeros(n_topics, bool).at[labels].set(True, mode="drop")
     weights = jnp.stack([options.smoothed, options.own, options.votes, options.words])
     n_steps = options.lloyd_steps + options.settling_steps
 
@@ -142,12 +166,16 @@ def settle(
         """One more than `n_steps` are made. The last only scores, so that scoring is compiled once."""
         labels = carry[0]
         now = jnp.where(number < options.lloyd_steps, jnp.float32([1, 0, 0, 0]), weights)
-        by_words = _word_evidence(labels, presence, n_topics, n_words)
-        score = _scores(labels, vectors, smoothed, graph, by_words, n_topics, now)
-        scores = jnp.where(exists, map_rows(score, size, size, 2 * BLOCK), -jnp.inf)
-        if log_prior is not None:
-            scores += log_prior.astype(jnp.float32)
-        return jnp.where(number < n_steps, relabel(labels, scores, _LEAST_POINTS), labels), scores
+        by_words = _word_evidence(own_part(labels, size, mesh), presence, n_topics, n_words, mesh)
+        score = _scores(labels, vectors, smoothed, graph, by_words, n_topics, now, mesh)
+
+        def of_block(rows: Array) -> Array:
+            scores = jnp.where(exists, score(rows), -jnp.inf)
+            return scores if log_prior is None else scores + log_prior[rows].astype(jnp.float32)
+
+        scores = map_rows(of_block, size, size, rows_at_once(mesh))
+        moved = relabel(labels, gather(scores.argmax(1), mesh), n_topics, _LEAST_POINTS)
+        return jnp.where(number < n_steps, moved, labels), scores
 
     labels, scores = lax.fori_loop(0, n_steps + 1, step, (labels, jnp.zeros((size, n_topics), jnp.float32)))
     return labels, jax.nn.softmax(scores / _TEMPERATURE)

@@ -8,6 +8,7 @@ import jax
 import numpy as np
 
 from destm_jax import DESTM, Design, Priors, init, prepare
+from experiments.benchmarks.synthetic import clustered
 from prosit_jax import ProSiT
 from tests.complaints import complaints, hashed
 from tests.tiny_bert import write_checkpoint
@@ -22,6 +23,13 @@ MODELS = {
     "paper DESTM": DESTM(4, "paper", n_sweeps=20, encoder=hashed, block_size=8),
     "guided DESTM": DESTM(4, n_sweeps=20, encoder=hashed, block_size=8),
 }
+SEARCHES = "exact", "approximate"
+
+
+def large_fit(neighbours):
+    """Enough points that they are split, and that the last device holds only padding and a few."""
+    texts, vectors = clustered(12_400, 16)
+    return ProSiT(12, neighbours=neighbours).fit(texts, embeddings=vectors)
 
 
 def check_arrays_are_split():
@@ -44,6 +52,8 @@ if __name__ == "__main__":
     assert jax.device_count() == 4
     check_arrays_are_split()
     check_the_encoder(write_checkpoint(Path(sys.argv[1], "bert")))
+    for search in SEARCHES:
+        large_fit(search).save(f"{sys.argv[1]}/{search}")
     for name, model in MODELS.items():
         assert "4 × cpu" in model.fit(TEXTS).summary()
         np.testing.assert_array_equal(model.predict(TEXTS), model.labels_)

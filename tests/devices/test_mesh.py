@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 
-from tests.devices.four_devices import MODELS, TEXTS
+from tests.devices.four_devices import MODELS, SEARCHES, TEXTS, large_fit
 
 pytestmark = pytest.mark.slow
 
@@ -34,6 +34,14 @@ def test_four_devices_give_what_one_gives(folder, name):
     np.testing.assert_allclose(four.components_, one.components_, atol=1e-6)
     if "DESTM" in name:
         assert four.get_long_documents().equals(one.get_long_documents())
+
+
+@pytest.mark.parametrize("search", SEARCHES)
+def test_so_do_points_that_are_split_over_them(folder, search):
+    one = large_fit(search)
+    four = type(one).load(folder / search)
+    np.testing.assert_array_equal(four.labels_, one.labels_)
+    np.testing.assert_allclose(four.doc_topic_, one.doc_topic_, atol=1e-4)
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -9,9 +9,10 @@ import numpy as np
 from jax import Array, lax
 from jax.sharding import Mesh
 
-from topic_core.kernels.mesh import device_count, device_index, gather
+from topic_core.kernels.mesh import AXIS, device_count, device_index, gather, on_cpu
 
 BLOCK = 256
+SUMMED = 16 * BLOCK  # rows in one product of `label_sums`
 
 
 def ceil_div(count: Any, size: int) -> Any:
@@ -27,6 +28,11 @@ def bucket(count: int, least: int = 512) -> int:
 def coarse_bucket(count: int) -> int:
     """For a program that takes far longer to compile than to run on a few thousand rows of padding."""
     return 512 if count <= 512 else bucket(count, 4096)
+
+
+def rows_at_once(mesh: Mesh | None) -> int:
+    """As many as a CPU's cache holds. An accelerator does better with few, large operations."""
+    return 2 * BLOCK if on_cpu(mesh) else 64 * BLOCK
 
 
 def map_rows(
@@ -95,17 +101,29 @@ def add_lists(totals: Array, values: Array, lists: Lists) -> Array:
     return lax.fori_loop(0, ceil_div((lists.sizes > 0).sum(), block), add_block, totals)
 
 
-def label_sums(values: Array, labels: Array, n_labels: int) -> Array:
-    """The sum of the rows with each label, as products in a fixed order. Other labels are left out."""
-    block = min(16 * BLOCK, len(values))
+def label_sums(values: Array, labels: Array, n_labels: int, mesh: Mesh | None = None) -> Array:
+    """The sum of the rows with each label, as products in a fixed order. Other labels are left out.
 
-    def add_block(number: Array, sums: Array) -> Array:
+    With a mesh, and inside `sharded`, each device has a run of whole `SUMMED` blocks. The devices multiply
+    at once and add in turn, so that the sums round as they do on one.
+    """
+    block = min(SUMMED, len(values))
+    n_blocks, empty = ceil_div(len(values), block), jnp.zeros((n_labels, values.shape[1]), values.dtype)
+
+    def of_block(number: Array) -> Array:
         rows = number * block + jnp.arange(block)
         chosen = (labels[rows] == jnp.arange(n_labels)[:, None]) & (rows < len(values))
-        return sums + jnp.matmul(chosen.astype(values.dtype), values[rows], precision="highest")
+        return jnp.matmul(chosen.astype(values.dtype), values[rows], precision="highest")
 
-    empty = jnp.zeros((n_labels, values.shape[1]), values.dtype)
-    return lax.fori_loop(0, ceil_div(len(values), block), add_block, empty)
+    if mesh is None:
+        return lax.fori_loop(0, n_blocks, lambda number, sums: sums + of_block(number), empty)
+    products = lax.map(of_block, jnp.arange(n_blocks))
+
+    def add_device(turn: Array, sums: Array) -> Array:
+        sums = lax.fori_loop(0, n_blocks, lambda number, sums: sums + products[number], sums)
+        return lax.psum(jnp.where(turn == device_index(mesh), sums, 0), AXIS)
+
+    return lax.fori_loop(0, mesh.size, add_device, empty)
 
 
 def numbers_by_size(labels: Array, n_labels: int) -> Array:

@@ -10,7 +10,7 @@ from jax import Array, lax
 from jax.sharding import Mesh
 
 from topic_core.kernels.blocks import Lists, ceil_div, label_sums, lists_by, map_rows
-from topic_core.kernels.mesh import SPLIT, WHOLE, sharded
+from topic_core.kernels.mesh import SPLIT, WHOLE, gather, sharded
 from topic_core.kernels.neighbours import (
     NONE,
     Neighbours,
@@ -24,9 +24,9 @@ from topic_core.kernels.neighbours import (
     tile_cosines,
     unit,
 )
+from topic_core.kernels.split_keys import decide_together
 
 _LLOYD_STEPS = 8
-_SAMPLED = 64  # keys for each list
 _IN_FULL = 4  # lists
 _BUCKETS = 16  # for each of the other lists
 _SCALE, _TURNS = 2.0**20, 256  # a cosine and a turn share an int32
@@ -37,21 +37,22 @@ class InvertedLists(NamedTuple):
     list_of_key: Any  # (keys,) each key's list; the number of lists for padding
 
 
-@partial(jax.jit, static_argnames="n_lists")
-def build_lists(keys: Array, n_lists: int) -> InvertedLists:
-    """Spherical k-means on the first rows, and from the very first, so with no randomness."""
-    sample = keys[: _SAMPLED * n_lists]
+@jax.jit
+def nearest_centres(points: Array, centres: Array) -> Array:
+    """Any near centre will do, so ties need none of `nearest`'s care."""
+    found = map_rows(lambda rows: cosines(points[rows], centres).argmax(1), len(points), len(points), 1024)
+    return found.astype(jnp.int32)
 
-    def nearest_centre(points: Array, centres: Array) -> Array:
-        # Any near centre will do, so ties need none of `nearest`'s care.
-        return map_rows(lambda rows: cosines(points[rows], centres).argmax(1), len(points), len(points), 1024)
+
+@partial(jax.jit, static_argnames="n_lists")
+def find_centres(sample: Array, n_lists: int) -> Array:
+    """Spherical k-means that starts from the first rows, so with no randomness."""
 
     def move(_: Array, centres: Array) -> Array:
-        sums = label_sums(sample, nearest_centre(sample, centres), n_lists)
+        sums = label_sums(sample, nearest_centres(sample, centres), n_lists)
         return jnp.where(sums.any(1, keepdims=True), unit(sums), centres)
 
-    centres = lax.fori_loop(0, _LLOYD_STEPS, move, sample[:n_lists])
-    return InvertedLists(centres, nearest_centre(keys, centres).astype(jnp.int32))
+    return lax.fori_loop(0, _LLOYD_STEPS, move, sample[:n_lists])
 
 
 def _skim(
@@ -119,6 +120,7 @@ def nearest_in_lists(
     lists: InvertedLists,
     k: int,
     probes: int,
+    ids: Array | None = None,
     *,
     tile: Tile = Tile(256, 128),
     mesh: Mesh | None = None,
@@ -127,24 +129,31 @@ def nearest_in_lists(
 
     The nearest few lists are searched in full. The others hold few neighbours each, so they are skimmed,
     which loses one only where two meet in a bucket. A query's neighbours do not depend on the other queries.
+
+    On a mesh the keys are split, with each list whole on one device, and `ids` gives their numbers.
     """
 
-    def search(queries: Array, keys: Array, lists: InvertedLists) -> Neighbours:
-        n_lists, n_queries = len(lists.centres), len(queries)
-        whole = jnp.pad(queries, ((0, max(tile.queries - n_queries, 0)), (0, 0)))  # any batch rounds alike
-        near = shortlist(whole, lists.centres, n_queries, n_lists, probes, Tile(tile.queries))
-        probed = jnp.where((near.cosines > NONE) & whole.any(1)[:, None], near.ids, n_lists)[:n_queries]
-        members = lists_by(lists.list_of_key, n_lists)
+    def search(queries: Array, keys: Array, lists: InvertedLists, ids: Array) -> Neighbours:
+        n_lists, n_own = len(lists.centres), len(queries)
+        whole = jnp.pad(queries, ((0, max(tile.queries - n_own, 0)), (0, 0)))  # any batch rounds alike
+        near = shortlist(whole, lists.centres, n_own, n_lists, probes, Tile(tile.queries))
+        probed = jnp.where((near.cosines > NONE) & whole.any(1)[:, None], near.ids, n_lists)[:n_own]
+        (queries, probed), members = gather((queries, probed), mesh), lists_by(lists.list_of_key, n_lists)
+        probed = jnp.where(members.sizes[probed] > 0, probed, n_lists)
         visit = partial(_visit, queries, keys, members)
         finds = [visit(probed[:, :_IN_FULL], improve, k + 2, Tile(ceil_div(tile.queries, 2), 4 * tile.keys))]
         if probes > _IN_FULL:
             finds.append(visit(probed[:, _IN_FULL:], _skim, min(_BUCKETS, len(keys)), tile))
 
-        def best(rows: Array) -> Shortlist:
+        def best(rows: Array) -> tuple[Shortlist, Array]:
             every = jax.tree.map(lambda *parts: jnp.hstack(parts), *(of_rows(rows) for of_rows in finds))
             top, at = lax.top_k(every.cosines, k + 2)
-            return Shortlist(members.members[jnp.take_along_axis(every.ids, at, 1)], top)
+            return Shortlist(members.members[jnp.take_along_axis(every.ids, at, 1)], top), at
 
-        return decide(queries, keys, map_rows(best, n_queries, n_queries), k)[0]
+        listed, columns = map_rows(best, len(queries), len(queries))
+        if mesh is None:
+            return decide(queries, keys, listed, k)[0]
+        return decide_together(queries, keys, ids, listed, columns, k)
 
-    return sharded(search, mesh, (SPLIT, WHOLE, WHOLE), SPLIT)(queries, keys, lists)
+    specs = SPLIT, SPLIT, InvertedLists(WHOLE, SPLIT), SPLIT
+    return sharded(search, mesh, specs, SPLIT)(queries, keys, lists, ids)

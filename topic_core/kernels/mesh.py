@@ -1,5 +1,6 @@
 """The one-axis device mesh over which texts are split."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 AXIS = "texts"
 SPLIT = PartitionSpec(AXIS)
 WHOLE = PartitionSpec()
+_ALIGNMENT = 64  # bytes
 
 
 def device_mesh(devices: Sequence[Any] | None = None) -> Mesh | None:
@@ -79,6 +81,32 @@ def place(tree: Any, mesh: Mesh | None, specs: Any = WHOLE) -> Any:
         return jax.make_array_from_callback(leaf.shape, NamedSharding(mesh, spec), leaf.__getitem__)
 
     return jax.tree.map(lambda spec, part: jax.tree.map(lambda leaf: put(spec, leaf), part), specs, tree)
+
+
+def take_padded(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`values[rows]`, with zeros for a row of −1."""
+    taken = shared_zeros((len(rows), *values.shape[1:]), values.dtype)
+    np.take(values, rows, axis=0, out=taken, mode="clip")
+    taken[rows < 0] = 0
+    return taken
+
+
+def shared_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+    """Aligned so that a CPU device uses the array itself, where it would otherwise copy it."""
+    n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(n_bytes + _ALIGNMENT, np.uint8)
+    return memory[-memory.ctypes.data % _ALIGNMENT :][:n_bytes].view(dtype).reshape(shape)
+
+
+def place_rows(values: np.ndarray, rows: np.ndarray, mesh: Mesh | None) -> jax.Array:
+    """`take_padded`, split over the devices. A host takes only the rows of its own devices."""
+    if mesh is None:
+        return jax.device_put(take_padded(values, rows))
+
+    def take(part: Any) -> np.ndarray:
+        return take_padded(values, rows[part[0]])
+
+    return jax.make_array_from_callback((len(rows), *values.shape[1:]), NamedSharding(mesh, SPLIT), take)
 
 
 def fetch(tree: Any) -> Any:

@@ -21,9 +21,9 @@ TIE = 1e-6
 MARGIN = 1e-5  # how far a product's cosine is distrusted
 SPARE = 7  # places on a shortlist beyond the neighbours asked for
 NONE = -4.0  # the cosine of an unfilled place
-_FAR = 4.0  # and its chord
+FAR = 4.0  # and its chord
 _STRIDE, _WIDE = 16, 2048  # a narrower tile is not worth thinning out
-_DECIDED = 16  # rows at once, so that the vectors of their keys stay in a CPU's cache
+DECIDED = 16  # rows at once, so that the vectors of their keys stay in a CPU's cache
 
 
 class Tile(NamedTuple):
@@ -85,14 +85,11 @@ def empty_shortlist(n_queries: int, places: int) -> Shortlist:
 
 
 def _tile(queries: Array, keys: Array, start: Any, width: int, order: Array | None) -> tuple[Array, Array]:
-    """Where a tile begins, which is before `start` at the end of the keys, and its cosines."""
+    """Where a tile begins, which is before `start` at the end of unpermuted keys, and its cosines."""
+    if order is not None:
+        return start, cosines(queries, keys[order[start + jnp.arange(width)]])
     first = jnp.minimum(start, len(keys) - width).astype(jnp.int32)
-    chosen = (
-        lax.dynamic_slice_in_dim(keys, first, width)
-        if order is None
-        else keys[order[first + jnp.arange(width)]]
-    )
-    return first, cosines(queries, chosen)
+    return first, cosines(queries, lax.dynamic_slice_in_dim(keys, first, width))
 
 
 def tile_cosines(
@@ -186,7 +183,7 @@ def most_above(
     return map_rows(count, n_rows, len(points), tile.queries, mesh).max()
 
 
-def _chord(u: Array, v: Array) -> Array:
+def chord(u: Array, v: Array) -> Array:
     return jnp.sqrt(((u - v) ** 2).sum(-1))
 
 
@@ -203,13 +200,13 @@ def chords(queries: Array, keys: Array, ids: Array, wanted: Array) -> Array:
             waiting, lengths = carry
             at = waiting.argmax(1)
             chosen = waiting & (jnp.arange(ids.shape[1]) == at[:, None])
-            measured = _chord(queries[rows], keys[ids[rows, at]])
+            measured = chord(queries[rows], keys[ids[rows, at]])
             return waiting & ~chosen, jnp.where(chosen, measured[:, None], lengths)
 
         start = wanted[rows], jnp.zeros((len(rows), ids.shape[1]), jnp.float32)
         return lax.while_loop(lambda carry: carry[0].any(), measure_next, start)[1]
 
-    return jnp.where(wanted, map_rows(of_rows, _up_to_last(wanted.any(1)), len(ids), BLOCK // 2), _FAR)
+    return jnp.where(wanted, map_rows(of_rows, _up_to_last(wanted.any(1)), len(ids), BLOCK // 2), FAR)
 
 
 def _ranks(*keys: Array) -> Array:
@@ -224,7 +221,7 @@ def _at_ranks(values: Array, ranks: Array, wanted: Array) -> Array:
     return jnp.where(ranks[:, None] == wanted[:, None], values[:, None], 0).sum(2, dtype=values.dtype)
 
 
-def _level_ties(lengths: Array, kth: Array) -> Array:
+def level_ties(lengths: Array, kth: Array) -> Array:
     """Make the chords that tie with the k-th exactly equal to it."""
     return jnp.where(jnp.abs(lengths - kth) <= TIE, kth, lengths)
 
@@ -240,18 +237,18 @@ def decide(queries: Array, keys: Array, listed: Shortlist, k: int) -> tuple[Neig
         lengths = chords(queries, keys, listed.ids, wanted)
         tied = lengths - lengths.min(1, keepdims=True) <= TIE
         ids = jnp.where(tied, listed.ids, len(keys)).min(1, keepdims=True)
-        return Neighbours(ids, jnp.where(listed.ids == ids, lengths, _FAR).min(1, keepdims=True)), floor
+        return Neighbours(ids, jnp.where(listed.ids == ids, lengths, FAR).min(1, keepdims=True)), floor
 
     def of_rows(rows: Array) -> Neighbours:
         """Counting the smaller entries is several times quicker than XLA's sort."""
         ids = listed.ids[rows]
-        lengths = jnp.where(wanted[rows], _chord(queries[rows, None], keys[ids]), _FAR)
+        lengths = jnp.where(wanted[rows], chord(queries[rows, None], keys[ids]), FAR)
         kth = _at_ranks(lengths, _ranks(lengths), jnp.array([k - 1]))
-        ranks = _ranks(_level_ties(lengths, kth), ids)
+        ranks = _ranks(level_ties(lengths, kth), ids)
         return Neighbours(*(_at_ranks(each, ranks, jnp.arange(k)) for each in (ids, lengths)))
 
-    found = map_rows(of_rows, _up_to_last(wanted[:, 0]), len(queries), _DECIDED)
-    return found._replace(chords=jnp.where(wanted[:, :1], found.chords, _FAR)), floor
+    found = map_rows(of_rows, _up_to_last(wanted[:, 0]), len(queries), DECIDED)
+    return found._replace(chords=jnp.where(wanted[:, :1], found.chords, FAR)), floor
 
 
 def rescan(found: Neighbours, queries: Array, keys: Array, unsure: Array, allowed: Any) -> Neighbours:
@@ -261,10 +258,10 @@ def rescan(found: Neighbours, queries: Array, keys: Array, unsure: Array, allowe
 
     def scan(number: Array, found: Neighbours) -> Neighbours:
         row = rows[number]
-        lengths = jnp.where(allowed(row), _chord(queries[row], keys), _FAR)
-        lengths = jnp.pad(lengths, (0, k), constant_values=_FAR)
+        lengths = jnp.where(allowed(row), chord(queries[row], keys), FAR)
+        lengths = jnp.pad(lengths, (0, k), constant_values=FAR)
         kth = -lax.top_k(-lengths, k)[0].min()
-        ids = lax.top_k(-_level_ties(lengths, kth), k)[1]  # of equal values, top_k takes the first
+        ids = lax.top_k(-level_ties(lengths, kth), k)[1]  # of equal values, top_k takes the first
         return Neighbours(found.ids.at[row].set(ids % len(keys)), found.chords.at[row].set(lengths[ids]))
 
     return lax.fori_loop(0, n_rows, scan, found)

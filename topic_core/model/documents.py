@@ -10,6 +10,7 @@ from scipy import sparse
 
 from topic_core.encoders.encoder import DEFAULT_ENCODER, Encoder
 from topic_core.errors import InputError, warn
+from topic_core.kernels.mesh import take_padded
 from topic_core.kernels.neighbours import Tile
 from topic_core.model.steering import Steering
 from topic_core.model.topics import counts_of
@@ -171,7 +172,7 @@ def index_points(
     if wishes.join_parallel:
         kept, joined = np.unique(first_parallel(directions), return_inverse=True)
         if len(kept) < len(directions):
-            directions, points = directions[kept], joined[points]
+            directions, points = take_padded(directions, kept), joined[points]
     point_of_row = np.full(len(vectors), -1, np.int32)
     point_of_row[filled] = points
     index = Index(directions, mesh, tile)
