@@ -1,4 +1,4 @@
-"""Accuracy of the published DESTM beside tomotopy, and of blocked draws beside the sequential sampler.
+"""Accuracy of the published DESTM beside tomotopy, and beside its exact and first released samplers.
 
 Accuracy is a linear SVM's, over three folds, on the mix of each text's own tokens.
 """
@@ -7,7 +7,10 @@ import numpy as np
 
 from destm_jax import DESTM
 from experiments import corpora, gibbs_peers
+from experiments.benchmarks.chains import own_mixes
 from experiments.benchmarks.recording import command, record
+from experiments.released import in_release
+from experiments.timing import in_fresh_process
 from topic_core import embed, metrics
 
 AGAINST_PEERS = [
@@ -44,17 +47,14 @@ def against_exact(quick: bool) -> list[dict]:
     rows = []
     for name, size, n_topics in AGAINST_EXACT[: 1 if quick else None]:
         documents, labels, vectors = load(name, 200 if quick else size)
-        for exact in (False, True):
-            scores, tables = [], []
-            for seed in range(2 if quick else 5):
-                model = DESTM(
-                    n_topics, "paper", n_sweeps=10 if quick else 200, exact=exact, random_state=seed
-                )
-                model.fit(documents, embeddings=vectors)
-                scores.append(metrics.cross_validated_accuracy(model.own_topic_, labels))
-                tables.append(model.trace_.n_tables[model.burn_in_ :].mean())
-            row = {"corpus": name, "texts": len(labels), "exact": exact, "accuracy": np.mean(scores)}
-            rows.append(row | {"deviation": np.std(scores, ddof=1), "n_tables": np.mean(tables)})
+        samplers = {"default": (in_fresh_process, False), "released": (in_release, False)}
+        for sampler, (run, exact) in (samplers | {"exact": (in_fresh_process, True)}).items():
+            options = {"n_sweeps": 10 if quick else 200, "exact": exact}
+            chains = run(own_mixes, documents, vectors, n_topics, 2 if quick else 5, options)
+            scores = [metrics.cross_validated_accuracy(mix, labels) for mix, _ in chains]
+            row = {"corpus": name, "texts": len(labels), "sampler": sampler, "accuracy": np.mean(scores)}
+            n_tables = np.mean([count for _, count in chains])
+            rows.append(row | {"deviation": np.std(scores, ddof=1), "n_tables": n_tables})
     return rows
 
 

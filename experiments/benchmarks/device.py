@@ -1,16 +1,19 @@
-"""Time the kernels on this machine's default device, and check them against the CPU.
+"""Time the kernels and the default fits on this machine's default device, and check against the CPU.
 
-It makes its own data and needs only jax, chex, optax and numpy.
+It makes its own data. The kernels need only jax, chex, optax and numpy.
 """
 
 import argparse
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
+import destm_jax
+import prosit_jax
 from destm_jax import Design, Priors, prepare, sample
 from experiments.timing import seconds
 from prosit_jax import Capacity, Tile, climb, nearest, tile_for
@@ -28,12 +31,27 @@ def make_data(n: int) -> tuple[np.ndarray, np.ndarray]:
 
 def kernels(n: int, tile: Tile, block_size: int | None = None) -> dict[str, Callable[[], Any]]:
     vectors, words = make_data(n)
-    points, data = jnp.asarray(vectors), prepare(words, vectors, block_size=block_size)
+    points, key, design = jnp.asarray(vectors), jax.random.key(0), Design(TOPICS)
+    links = np.asarray(nearest(points, points, 13, tile=tile).ids)[:, 1:], np.ones((n, 12))
+    paper = prepare(words, vectors, block_size=block_size)
+    guided = prepare(words, neighbours=links, block_size=block_size)
     return {
         "neighbours": lambda: nearest(points, points, 15, tile=tile).ids,
-        "ProSiT": lambda: climb(points, capacity=Capacity(tile=tile)).sizes,
-        "DESTM": lambda: sample(jax.random.key(0), data, Priors(), Design(TOPICS), SWEEPS)[1].log_likelihood,
+        "ladder": lambda: climb(points, capacity=Capacity(tile=tile)).sizes,
+        "paper sweeps": lambda: sample(key, paper, Priors(), design, SWEEPS)[1].log_likelihood,
+        "guided sweeps": lambda: sample(key, guided, Priors(), design, SWEEPS)[1].log_likelihood,
     }
+
+
+def default_fits(n: int) -> dict[str, Callable[[], Any]]:
+    """As users call them: with no number of topics, and with words and names."""
+    vectors, words = make_data(n)
+    texts = [[f"word{word}" for word in text] for text in words.tolist()]
+
+    def fit(model: Any) -> list[str]:
+        return model().fit(texts, embeddings=vectors).topic_names_
+
+    return {"ProSiT().fit": partial(fit, prosit_jax.ProSiT), "DESTM().fit": partial(fit, destm_jax.DESTM)}
 
 
 def timed(work: Callable[[], Any], repeats: int) -> tuple[float, float]:
@@ -54,12 +72,20 @@ def main() -> None:
     print(f"Matrix product at the highest precision: {peak / 1e9:,.0f} GFLOP/s")
     for name, work in kernels(n, tile_for(None)).items():
         first, warm = timed(work, 2)
-        if name == "DESTM":
+        if name.endswith("sweeps"):
             speed = f"{n * LENGTH * SWEEPS / warm:,.0f} tokens/s"
         else:
-            pairs = n**2 + (name == "ProSiT") * (np.asarray(work(), float) ** 2).sum()
+            pairs = n**2 + (name == "ladder") * (np.asarray(work(), float) ** 2).sum()
             speed = f"{n / warm:,.0f} texts/s, {2 * pairs * WIDTH / warm / peak:.0%} of the product's speed"
         print(f"{name}: {warm:.3f} s ({first:.1f} s with compiling), {speed}")
+    try:
+        fits = default_fits(n)
+    except ImportError as error:
+        fits = {}
+        print(f"The default fits are left out, since they need the whole package: {error}")
+    for name, work in fits.items():
+        first, warm = timed(work, 1)
+        print(f"{name}: {warm:.3f} s ({first:.1f} s with compiling), {n / warm:,.0f} texts/s")
     if used := (device.memory_stats() or {}).get("peak_bytes_in_use"):
         print(f"Peak device memory: {used / 2**20:,.0f} MB")
 
@@ -70,9 +96,10 @@ def main() -> None:
     print(
         f"Against the CPU, on {small:,} texts{' (which is this device)' * (device.platform == 'cpu')}: "
         f"{(np.sort(here['neighbours']) == np.sort(there['neighbours'])).mean():.3%} of neighbours equal; "
-        f"ladder {'equal' if (here['ProSiT'] == there['ProSiT']).all() else 'DIFFERENT'}; "
-        f"DESTM log-likelihood {here['DESTM'][-1]:.4f} and {there['DESTM'][-1]:.4f}"
+        f"ladder {'equal' if (here['ladder'] == there['ladder']).all() else 'DIFFERENT'}"
     )
+    for name in ("paper sweeps", "guided sweeps"):
+        print(f"Log-likelihood after the {name}: {here[name][-1]:.4f} here, {there[name][-1]:.4f} on the CPU")
 
 
 if __name__ == "__main__":

@@ -1,49 +1,27 @@
-"""Time a DESTM sweep beside tomotopy's, with the better of one and two workers.
+"""Time a DESTM sweep through `fit`, beside the first release's and tomotopy's.
 
-Ours is a whole run of twenty sweeps, with its start and the running means. tomotopy is timed over ten
-sweeps, since its PTM draws long documents on every tenth sweep only.
+tomotopy has the better of one and two workers. It is timed over ten sweeps, since its PTM draws long
+documents on every tenth sweep only.
 """
 
 import warnings
 from functools import partial
 
-import jax
 import numpy as np
 
-from destm_jax import Design, Priors, guided, prepare, sample
 from experiments import corpora, gibbs_peers
+from experiments.benchmarks.chains import sweep_time
 from experiments.benchmarks.recording import command, record
-from experiments.timing import in_fresh_process, peak_megabytes, seconds, watch_compiling
-from prosit_jax import ProSiT
-from topic_core import embed, find_neighbours
-
-SWEEPS = 20
-
-
-def ours(method: str, documents: list[list[str]], vectors: np.ndarray, n_topics: int) -> dict:
-    words, priors, start = corpora.word_ids(documents), Priors(), {}
-    if method == "paper":
-        data = prepare(words, vectors)
-    else:
-        found, links = ProSiT(n_topics).fit(documents, embeddings=vectors), find_neighbours(vectors, 13)
-        data, priors = prepare(words, neighbours=(links.ids, links.cosines)), guided.PRIORS
-        start = {"labels": found.labels_, "guide": found.doc_topic_ + 1e-12}
-    design, compiling = Design(n_topics, restaurants=191), watch_compiling()
-
-    def run() -> None:
-        chain, _ = sample(jax.random.key(0), data, priors, design, SWEEPS, 0, **start)
-        assert np.isfinite(chain.estimates.table_mix).all() and not chain.state.overflow
-
-    run()
-    sweep = seconds(run, 2) / SWEEPS
-    return {"ms": 1000 * sweep, "compile_seconds": sum(compiling), "peak_mb": peak_megabytes()}
+from experiments.released import in_release
+from experiments.timing import in_fresh_process, seconds
+from topic_core import embed
 
 
 def theirs(name: str, documents: list[list[str]], n_topics: int) -> float:
     model = gibbs_peers.start(name, documents, n_topics, 0)
     with warnings.catch_warnings(action="ignore"):  # that two workers are not repeatable
         model.train(10, workers=2)
-        return 100 * min(seconds(partial(model.train, 10, workers=workers)) for workers in (1, 2))
+        return 100 * min(seconds(partial(model.train, 10, workers=workers)) for workers in (1, 2, 1, 2))
 
 
 def main(quick: bool) -> None:
@@ -59,6 +37,7 @@ def main(quick: bool) -> None:
     with_long = np.vstack([pv_dm["Tweet"], pv_dm["Tweet"].mean(0)])
     cases = [
         ("SearchSnippets", "paper", snippets.documents, pv_dm["SearchSnippets"], 10, ["PTM", "LDA"]),
+        ("SearchSnippets", "paper", snippets.documents, snippets.vectors(), 10, ["PTM"]),
         ("SearchSnippets", "guided", snippets.documents, snippets.vectors(), 10, ["PTM"]),
         ("SearchSnippets ten times", "paper", snippets.documents * 10, tenfold, 10, []),
         ("Tweet", "paper", tweets.documents, pv_dm["Tweet"], 10, []),
@@ -67,8 +46,11 @@ def main(quick: bool) -> None:
     ]
     rows = []
     for corpus, method, documents, vectors, n_topics, peers in cases[: 1 if quick else None]:
-        row = {"corpus": corpus, "method": method, "texts": len(documents), "n_topics": n_topics}
-        row |= in_fresh_process(ours, method, documents, vectors, n_topics)
+        row = {"corpus": corpus, "method": method, "texts": len(documents), "width": vectors.shape[1]}
+        given = method, documents, vectors, n_topics, 40 if quick or vectors is tenfold else 200
+        row |= {"n_topics": n_topics} | in_fresh_process(sweep_time, *given)
+        if corpus == "SearchSnippets":
+            row["released_ms"] = in_release(sweep_time, *given)["ms"]
         rows.append(row | {f"{peer}_ms": theirs(peer, documents, n_topics) for peer in peers})
     record("sweeps", rows, quick)
 

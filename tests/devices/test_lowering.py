@@ -11,10 +11,13 @@ import pytest
 
 import destm_jax as destm
 import prosit_jax as prosit
+from experiments.benchmarks import device
+from prosit_jax.kernels.refined import smooth_parts
 from topic_core.kernels import transformer
-from topic_core.kernels.inverted_lists import InvertedLists, build_lists, nearest_in_lists
+from topic_core.kernels.inverted_lists import InvertedLists, find_centres, nearest_in_lists
 from topic_core.kernels.merging import cut, merge_tree
-from topic_core.kernels.neighbours import Neighbours, nearest
+from topic_core.kernels.neighbours import Neighbours, Tile, nearest
+from topic_core.kernels.split_keys import nearest_in_parts
 from topic_core.metrics import _svm
 
 POINTS, IDS, WEIGHTS = (
@@ -79,7 +82,9 @@ def vmapped_guided():
 
 KERNELS = {
     "nearest": partial(nearest, POINTS, POINTS, 3),
-    "inverted lists": lambda: nearest_in_lists(POINTS, POINTS, build_lists(POINTS, 8), 3, 6),
+    "inverted lists": lambda: nearest_in_lists(
+        POINTS, POINTS, InvertedLists(find_centres(POINTS, 8), LABELS), 3, 6
+    ),
     "merges": lambda: cut(merge_tree(POINTS, 9), 9, 3),
     "encoder": encoder,
     "prosit.init and step": lambda: prosit.step(prosit.init(POINTS), 0.1),
@@ -98,8 +103,12 @@ KERNELS = {
     "the accuracy's SVMs": svms,
     "nearest on a mesh": lambda: nearest(POINTS, POINTS, 3, mesh=mesh_of_one()),
     "inverted lists on a mesh": lambda: nearest_in_lists(
-        POINTS, POINTS, InvertedLists(POINTS, LABELS), 3, 6, mesh=mesh_of_one()
+        POINTS, POINTS, InvertedLists(POINTS, LABELS), 3, 6, LABELS, mesh=mesh_of_one()
     ),
+    "keys split over a mesh": lambda: nearest_in_parts(
+        POINTS, POINTS, LABELS, 3, tile=Tile(), mesh=mesh_of_one()
+    ),
+    "smoothing on a mesh": lambda: smooth_parts(POINTS, GRAPH, 3, mesh=mesh_of_one()),
     "encoder on a mesh": lambda: encoder(mesh_of_one()),
     "prosit.climb on a mesh": lambda: prosit.climb(POINTS, mesh=mesh_of_one()),
     "destm.step on a mesh": lambda: guided_step(mesh_of_one()),
@@ -144,6 +153,32 @@ def test_the_fast_encoder_lowers_with_bfloat16_products_that_sum_in_float32(on_m
     assert all(re.search(r"bf16>, tensor<\w+bf16>\) -> tensor<\w+xf32>", line) for line in products)
 
 
+def loops_for_cuda(kernel, *arguments):
+    """For each loop, whether its condition is a counter below a constant."""
+    text = jax.jit(kernel).trace(*arguments).lower(lowering_platforms=("cuda",)).as_text()
+    conditions = re.findall(r"\bcond \{(.*?)\} do \{", text, re.S)
+    assert len(conditions) == text.count("stablehlo.while")
+    return [re.findall(r"stablehlo\.(\w+)", each) == ["constant", "compare", "return"] for each in conditions]
+
+
+@pytest.mark.parametrize("on_mesh", [False, True])
+@pytest.mark.parametrize("method", ["paper", "guided"])
+def test_no_loop_in_a_default_sweep_has_a_traced_bound_on_a_gpu(method, on_mesh):
+    """A GPU would make its host wait at each turn. The lengths reach the code for short and long texts."""
+    texts, key = [[0, 1, 2] * (1 + row % 5 if row > 1 else 100) for row in range(40)], jax.random.key(0)
+    given = {"vectors": VECTORS} if method == "paper" else {"neighbours": (IDS, WEIGHTS)}
+    data = destm.prepare(texts, **given, mesh=mesh_of_one() if on_mesh else None)
+    start = partial(destm.init, data=data, priors=destm.Priors(), design=DESIGN)
+    state = jax.tree.map(lambda part: np.zeros(part.shape, part.dtype), jax.eval_shape(start, key))
+    are_fixed = loops_for_cuda(lambda state: destm.step(key, state, data, destm.Priors(), DESIGN), state)
+    assert len(are_fixed) >= len(data.groups) > 1 and all(are_fixed)
+
+
+def test_that_check_tells_a_traced_bound_from_a_fixed_one():
+    double = lambda n: jax.lax.fori_loop(0, n, lambda _, x: 2 * x, 1.0)  # noqa: E731
+    assert loops_for_cuda(double, 5) == [False] and loops_for_cuda(lambda: double(5)) == [True]
+
+
 def test_those_checks_catch_a_careless_kernel():
     text = lowered(lambda: jax.numpy.matmul(POINTS, POINTS.T).at[LABELS].add(1.5))
     assert "stablehlo.dot_general" in text and "HIGHEST" not in text and float_scatters_that_add(text)
@@ -158,4 +193,10 @@ runpy.run_module("experiments.benchmarks.device", run_name="__main__")
 """
     command = [sys.executable, "-c", script, "--texts", "256"]
     printed = subprocess.check_output(command, cwd=pytestconfig.rootpath, text=True)
-    assert "100.000% of neighbours equal; ladder equal" in printed and "tokens/s" in printed
+    assert "100.000% of neighbours equal; ladder equal" in printed and printed.count("tokens/s") == 2
+    assert "The default fits are left out" in printed
+
+
+@pytest.mark.slow
+def test_with_the_whole_package_it_fits_both_defaults():
+    assert [len(fit()) for fit in device.default_fits(600).values()] == [device.TOPICS] * 2
