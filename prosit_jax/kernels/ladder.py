@@ -140,7 +140,7 @@ def _distinct(points: Array, n_points: Array) -> Array:
         bits = lax.bitcast_convert_type(jnp.where(points[rows] == 0, 0.0, points[rows]), jnp.uint32)
         mixed = (bits + jnp.arange(width, dtype=jnp.uint32) * jnp.uint32(0x9E3779B9)) * jnp.uint32(0x85EBCA6B)
         mixed = (mixed ^ (mixed >> 15)) * jnp.uint32(0xC2B2AE35)
-        return jnp.stack([(mixed ^ (mixed >> 13)).sum(1), (mixed * (mixed >> 16)).sum(1)], 1)
+        return jnp.stack([mixed ^ (mixed >> 13), mixed * (mixed >> 16)], 1).sum(2, dtype=jnp.uint32)
 
     live = jnp.arange(size) < n_points
     major, minor = map_rows(hashes, n_points, size).T
