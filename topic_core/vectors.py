@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from topic_core.errors import InputError
-from topic_core.kernels.mesh import shared_zeros
+from topic_core.kernels.aligned import shared_zeros
 from topic_core.limits import MAX_DENSE_CELLS
 from topic_core.messages import shown
 

@@ -1,6 +1,5 @@
 """The one-axis device mesh over which texts are split."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -9,10 +8,11 @@ import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
+from topic_core.kernels.aligned import shared_zeros
+
 AXIS = "texts"
 SPLIT = PartitionSpec(AXIS)
 WHOLE = PartitionSpec()
-_ALIGNMENT = 64  # bytes
 
 
 def device_mesh(devices: Sequence[Any] | None = None) -> Mesh | None:
@@ -89,13 +89,6 @@ def take_padded(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
     np.take(values, rows, axis=0, out=taken, mode="clip")
     taken[rows < 0] = 0
     return taken
-
-
-def shared_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
-    """Aligned so that a CPU device uses the array itself, where it would otherwise copy it."""
-    n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
-    memory = np.zeros(n_bytes + _ALIGNMENT, np.uint8)
-    return memory[-memory.ctypes.data % _ALIGNMENT :][:n_bytes].view(dtype).reshape(shape)
 
 
 def place_rows(values: np.ndarray, rows: np.ndarray, mesh: Mesh | None) -> jax.Array:
