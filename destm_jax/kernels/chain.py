@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import chex
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 from jax.custom_batching import sequential_vmap
 from jax.sharding import Mesh
@@ -26,9 +27,11 @@ from destm_jax.kernels.state import (
     without_padding,
 )
 from destm_jax.kernels.sweep import Info, as_arrays, sweep
-from topic_core.kernels.mesh import SPLIT, WHOLE, on_cpu, sharded
-from topic_core.kernels.parts import divisible, own_part, part_size, take_many_rows
+from topic_core.kernels.blocks import ceil_div
+from topic_core.kernels.mesh import SPLIT, WHOLE, device_count, on_cpu, sharded
+from topic_core.kernels.parts import divisible, own_part, part_size, take_rows
 
+_ROUNDS = 16  # for each device, in which the means are updated
 _FILLS_CACHE = 1024  # texts. From here on, a CPU runs vmapped chains sooner in turn than in lockstep
 
 
@@ -73,20 +76,39 @@ def trim_chain(chain: Chain) -> Chain:
     return _map_split(without_padding, chain)
 
 
-def _estimate(state: State, data: Data, priors: Priors) -> Estimates:
-    """Inside `sharded`: the mixes are those of this device's part of the texts."""
-    counts, mesh = state.counts, data.mesh
-    n_rows, max_topics = part_size(data.n_texts, mesh), len(counts.topic_tokens)
-    at_table = take_many_rows(counts.table_topics, own_part(state.tables, n_rows, mesh), mesh)
-    own = text_topics(data, state.topics, (n_rows, max_topics)) + priors.gamma
-    weights = (
-        (at_table + priors.gamma) * state.guide,
-        jnp.where(jnp.arange(max_topics) < state.n_topics, own, 0),
-    )
+def _blend(means: Estimates, rate: Array, state: State, data: Data, priors: Priors) -> Estimates:
+    """Inside `sharded`: move the means by `rate` towards this state's estimates.
+
+    The mixes are those of this device's texts. They change in place, some rows at a time, to spare memory.
+    """
+    counts, mesh, (n_rows, max_topics) = state.counts, data.mesh, means.table_mix.shape
+    size = ceil_div(n_rows, _ROUNDS * device_count(mesh))
+    tables = own_part(state.tables, n_rows, mesh)
     is_text = own_part(jnp.ones((data.n_texts, 1), bool), n_rows, mesh)
-    mixes = (mix / jnp.where(is_text, mix.sum(1, keepdims=True), 1) for mix in weights)
+    kind = np.min_scalar_type(max(drawn.shape[1] for drawn in state.topics))
+    own = text_topics(data, state.topics, (n_rows, max_topics), kind)
+
+    def moved(mean: Array, new: Array) -> Array:
+        return (1 - rate) * mean + rate * new
+
+    def blend_rows(number: Array, mixes: tuple[Array, ...]) -> tuple[Array, ...]:
+        first = jnp.minimum(number * size, n_rows - size)  # the last round may overlap the one before
+        some = partial(lax.dynamic_slice_in_dim, start_index=first, slice_size=size)
+        guide = state.guide if len(state.guide) == 1 else some(state.guide)
+        weights = (
+            (take_rows(counts.table_topics, some(tables), mesh) + priors.gamma) * guide,
+            jnp.where(jnp.arange(max_topics) < state.n_topics, some(own) + priors.gamma, 0),
+        )
+        is_due = some(is_text) & (first + jnp.arange(size) >= number * size)[:, None]
+        blended = (
+            jnp.where(is_due, moved(some(mix), new / new.sum(1, keepdims=True)), some(mix))
+            for mix, new in zip(mixes, weights, strict=True)
+        )
+        return tuple(map(partial(lax.dynamic_update_slice_in_dim, start_index=first, axis=0), mixes, blended))
+
+    mixes = lax.fori_loop(0, ceil_div(n_rows, size), blend_rows, means[:2])
     words = (counts.word_topics + priors.delta) / (counts.topic_tokens + data.n_words * priors.delta)
-    return Estimates(*mixes, words, counts.topic_tokens.astype(jnp.float32))  # type: ignore[call-arg]
+    return Estimates._make([*mixes, *map(moved, means[2:], (words, counts.topic_tokens))])
 
 
 def begin(key: Array, data: Data, priors: Priors, design: Design, learn_priors: bool, **start: Any) -> Chain:
@@ -104,8 +126,7 @@ def _extend(chain: Chain, data: Data, burn_in: Array, design: Design, draws: Dra
     key = jax.random.fold_in(jax.random.wrap_key_data(chain.key), chain.n_sweeps)
     state, info = sweep(key, chain.state, data, chain.priors, design, draws)
     n_kept, priors, optimiser = chain.n_sweeps + 1 - burn_in, chain.priors, chain.optimiser
-    rate, now = 1 / jnp.maximum(n_kept, 1), _estimate(state, data, priors)
-    estimates = jax.tree.map(lambda mean, new: (1 - rate) * mean + rate * new, chain.estimates, now)
+    estimates = _blend(chain.estimates, 1 / jnp.maximum(n_kept, 1), state, data, priors)
     if optimiser is not None:
         learnt = learn(priors, optimiser, state, data.mesh)
         priors, optimiser = jax.tree.map(partial(jnp.where, n_kept <= 0), learnt, (priors, optimiser))

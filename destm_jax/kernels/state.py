@@ -92,16 +92,18 @@ def _word_topics(data: Data, topics: tuple[Array, ...], max_topics: int) -> Arra
     return counts if data.mesh is None else lax.psum(counts, AXIS)
 
 
-def text_topics(data: Data, topics: tuple[Array, ...], shape: tuple[int, int]) -> Array:
+def text_topics(
+    data: Data, topics: tuple[Array, ...], shape: tuple[int, int], kind: Any = jnp.int32
+) -> Array:
     """Inside `sharded`: this device's part, of that shape, of the topic counts of each text's own tokens."""
 
     def add_block(counts: Array, block: tuple[Array, Array, Array]) -> tuple[Array, None]:
         texts, lengths, drawn = block
-        live = (jnp.arange(len(drawn))[:, None] < lengths).astype(jnp.int32)
+        live = (jnp.arange(len(drawn))[:, None] < lengths).astype(kind)
         rows = local_rows(texts, len(counts), data.mesh)
         return counts.at[rows, gather(drawn, data.mesh, axis=1)].add(live, mode="drop"), None
 
-    counts = jnp.zeros(shape, jnp.int32)
+    counts = jnp.zeros(shape, kind)
     for group, drawn in zip(data.groups, topics, strict=True):
         counts, _ = lax.scan(add_block, counts, (group.texts, group.lengths, drawn))
     return counts

@@ -69,7 +69,7 @@ def test_the_long_documents_hold_every_row_once():
 
 
 def test_a_killed_run_resumes_to_the_unbroken_result(tmp_path, monkeypatch, capsys):
-    model, advance, calls = paper(checkpoint=tmp_path, checkpoint_every=10), running._advance, []
+    model, advance, calls = paper(checkpoint=tmp_path, checkpoint_every=10), running._advance_copy, []
 
     def dying(*arguments):
         calls.append(1)
@@ -77,7 +77,7 @@ def test_a_killed_run_resumes_to_the_unbroken_result(tmp_path, monkeypatch, caps
             raise KeyboardInterrupt
         return advance(*arguments)
 
-    monkeypatch.setattr(running, "_advance", dying)
+    monkeypatch.setattr(running, "_advance_copy", dying)
     with pytest.raises(KeyboardInterrupt):
         model.fit(TEXTS)
     model.fit(TEXTS)

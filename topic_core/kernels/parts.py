@@ -66,14 +66,6 @@ def take_rows(part: Array, rows: Array, mesh: Mesh | None) -> Array:
     return hand_back(part.at[asked].get(mode="fill", fill_value=0), 0)
 
 
-def take_many_rows(part: Array, rows: Array, mesh: Mesh | None) -> Array:
-    """`take_rows` in rounds, so that no device holds the answers to all the devices at once."""
-    if mesh is None:
-        return part[rows]
-    rounds = jnp.pad(rows, (0, -len(rows) % (2 * mesh.size))).reshape(2 * mesh.size, -1)
-    return lax.map(lambda some: take_rows(part, some, mesh), rounds).reshape(-1, part.shape[1])[: len(rows)]
-
-
 def by_columns(function: Callable[[Array], Array], part: Array, mesh: Mesh | None) -> Array:
     """This device's rows of `function(whole)`, for a function that treats each column apart."""
     if mesh is None:
