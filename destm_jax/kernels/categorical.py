@@ -8,10 +8,11 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.sharding import Mesh
 
+from topic_core.kernels.blocks import ceil_div
 from topic_core.kernels.mesh import device_count, device_index
 
 _FAN = 16
-_CHUNK = 8  # blocks
+_CHUNK = 64  # blocks
 
 
 def own_lanes(values: Array, mesh: Mesh | None) -> Array:
@@ -24,7 +25,8 @@ def in_chunks(function: Callable[[Array], Array], texts: Array) -> Array:
     """Apply a function of (lanes,) texts to every block, to so few at once that a CPU's cache holds them."""
     if len(texts) <= _CHUNK:
         return jax.vmap(function)(texts)
-    chunks = jnp.pad(texts, ((0, -len(texts) % _CHUNK), (0, 0))).reshape(-1, _CHUNK, texts.shape[1])
+    size = ceil_div(len(texts), ceil_div(len(texts), _CHUNK))
+    chunks = jnp.pad(texts, ((0, -len(texts) % size), (0, 0))).reshape(-1, size, texts.shape[1])
     found = lax.map(jax.vmap(function), chunks)
     return found.reshape(-1, *found.shape[2:])[: len(texts)]
 

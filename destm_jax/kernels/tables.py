@@ -18,6 +18,7 @@ from topic_core.kernels.parts import hand_back, join_lanes, local_rows
 
 _ROUND = 64  # candidates scored at a time
 _CACHE_LINE = 16  # counts
+_CACHED = 1 << 16  # tables whose sizes stay in a CPU's cache
 
 
 def log_predictive(state: State, batch: Batch, tables: Array, gamma: Array) -> Array:
@@ -32,7 +33,7 @@ def log_predictive(state: State, batch: Batch, tables: Array, gamma: Array) -> A
     tables, texts, lengths, *tokens = join_lanes(asked, batch.mesh)
     is_own, rows = tables == state.tables[texts], local_rows(tables, n_rows, batch.mesh)
     held_rows = jnp.minimum(rows, n_rows - 1).astype(jnp.uint32)
-    if max_topics <= _CACHE_LINE:  # the sum then costs less than a read from elsewhere in memory
+    if max_topics <= _CACHE_LINE and n_rows > _CACHED:  # the sum costs less than a read from elsewhere
         sizes = state.counts.table_topics.at[held_rows].get(mode="promise_in_bounds").sum(-1, dtype=jnp.int32)
     else:
         sizes = state.counts.table_tokens[tables]

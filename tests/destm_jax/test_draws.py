@@ -128,11 +128,17 @@ def test_a_sample_of_members_gives_the_exact_odds_on_average(at, corpus):
         assert oracle.normalised(found) == pytest.approx(expected, abs=0.01)
 
 
-def test_the_guided_table_draw(at):
+@pytest.mark.parametrize("n_spare", [0, 1 << 16], ids=["few tables", "more than a cache holds"])
+def test_the_guided_table_draw(at, n_spare):
     rng = np.random.default_rng(2)
     neighbours, closeness = rng.integers(N, size=(6, 16)), rng.random((6, 16))
+    counts = at.state.counts._replace(
+        table_topics=np.pad(at.state.counts.table_topics, ((0, n_spare), (0, 0)))
+    )
     tables, weights = jax.jit(among_neighbours)(
-        at.state, at.batch._replace(neighbours=neighbours, closeness=closeness), at.priors
+        at.state._replace(counts=counts),
+        at.batch._replace(neighbours=neighbours, closeness=closeness),
+        at.priors,
     )
     for lane, text in enumerate(at.texts):
         pulls = zip(neighbours[:, lane], closeness[:, lane], strict=True)
