@@ -13,7 +13,7 @@ import prosit_jax.cli
 from tests.complaints import complaints
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("docs/guides/*.md"))]
 MAINS = {"prosit": prosit_jax.cli.main, "destm": destm_jax.cli.main}
 
 
