@@ -1,25 +1,38 @@
-"""Fit DESTM and its peers. Each chain becomes a row with its top words and its accuracy."""
+"""Fit DESTM and the five models that the paper sets beside it. Each chain becomes a row of scores."""
 
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from destm_jax import DESTM
 from experiments import gibbs_peers
+from experiments.destm_paper.baselines import chain
 from experiments.destm_paper.data import Data
 from experiments.destm_paper.options import schedule, seeds
 from experiments.runs import Run
 from topic_core import metrics
 
 Row = dict[str, Any]
+PEERS = ["LDA", "DSTM", "SATM", "PTM", "SPTM"]
 
 
 def _row(data: Data, topics: list[list[str]], shares: np.ndarray, own: np.ndarray) -> Row:
     """Section 5.3 classifies by the long document's topic mix. `own` is the mix of the text's own tokens."""
     accuracy = metrics.bootstrap_accuracy(shares, data.labels)
-    own_accuracy = accuracy if own is shares else metrics.bootstrap_accuracy(own, data.labels)
-    return {"topics": topics, "accuracy": accuracy, "own_accuracy": own_accuracy}
+    classes = pd.crosstab(shares.argmax(1), data.labels).reindex(range(len(topics)), fill_value=0)
+    return {
+        "accuracy": accuracy,
+        "own_accuracy": accuracy if own is shares else metrics.bootstrap_accuracy(own, data.labels),
+        "nmi": metrics.nmi(data.labels, shares.argmax(1)),
+        "topics": {
+            "words": topics,
+            "texts": classes.sum(axis=1).tolist(),
+            "commonest_class": classes.idxmax(axis=1).tolist(),
+            "in_that_class": classes.max(axis=1).tolist(),
+        },
+    }
 
 
 def destm(run: Run, data: Data, shuffled: bool = False, **axes: list[float]) -> list[Row]:
@@ -47,8 +60,10 @@ def destm(run: Run, data: Data, shuffled: bool = False, **axes: list[float]) -> 
 
 
 def _peer_chain(name: str, data: Data, n_topics: int, seed: int, n_sweeps: int, burn_in: int) -> Row:
-    topics, shares = gibbs_peers.averaged(name, data.documents, n_topics, seed, n_sweeps, burn_in)
-    return _row(data, topics, shares, shares)
+    if name == "LDA":
+        topics, shares = gibbs_peers.averaged(name, data.documents, n_topics, seed, n_sweeps, burn_in)
+        return _row(data, topics, shares, shares)
+    return _row(data, *chain.averaged(name, data.documents, n_topics, seed, n_sweeps, burn_in))
 
 
 def peer(run: Run, data: Data, name: str, sizes: list[int]) -> list[Row]:
@@ -57,6 +72,6 @@ def peer(run: Run, data: Data, name: str, sizes: list[int]) -> list[Row]:
         for size in sizes:
             for seed in seeds(run):
                 named = {"model": name, "n_topics": size, "random_state": seed}
-                chain = partial(_peer_chain, name, data, size, seed, **schedule(run))
-                rows.append(named | run.cells.get(chain, **data.key, **named, **schedule(run)))
+                compute = partial(_peer_chain, name, data, size, seed, **schedule(run))
+                rows.append(named | run.cells.get(compute, **data.key, **named, **schedule(run)))
     return rows

@@ -16,7 +16,7 @@ MEASURES = {"pmi": "PMI on Wikipedia", "c_npmi": "NPMI on the corpus", "accuracy
 
 def score(run: Run, data: Data, rows: list[dict[str, Any]]) -> pd.DataFrame:
     """A small reference makes PMI noisy, so NPMI on the corpus itself stands beside it."""
-    topics = [row["topics"] for row in rows]
+    topics = [row["topics"]["words"] for row in rows]
     table = pd.DataFrame(rows).drop(columns="topics").assign(pmi=float("nan"))
     table.insert(0, "corpus", data.name)
     table["c_npmi"] = [scores["c_npmi"] for scores in metrics.score_many(topics, data.documents, ["c_npmi"])]
@@ -32,5 +32,5 @@ def score(run: Run, data: Data, rows: list[dict[str, Any]]) -> pd.DataFrame:
 
 def over_seeds(table: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """Each score's mean, and its standard deviation as NAME_sd."""
-    groups = table.groupby(by, sort=False)[[*MEASURES, "own_accuracy"]]
+    groups = table.groupby(by, sort=False)[[*MEASURES, "own_accuracy", "nmi"]]
     return groups.mean().join(groups.std().add_suffix("_sd")).reset_index()

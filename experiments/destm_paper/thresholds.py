@@ -1,4 +1,4 @@
-"""Figure 4 (section 5.4): α and the similarity threshold η on News, at β = 2, as one vmapped grid."""
+"""Figure 4 (section 5.4): α and the similarity threshold η on News, at β = 2, beside the other models."""
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -25,10 +25,12 @@ def chart(means: pd.DataFrame) -> Figure:
 
 def main(run: Run) -> None:
     data = prepare(run, "News")
-    alphas, etas = ([15.0], [-1.0]) if run.quick else ([0.0, 15.0], [-1.0, -0.5, 0.0, 0.5, 1.0])
-    rows = fits.destm(run, data, alpha=alphas, eta=etas, beta=[2.0], n_topics=[N_TOPICS])
+    shared = {"beta": [2.0], "n_topics": [N_TOPICS]}
+    etas = [-1.0] if run.quick else [-1.0, -0.5, 0.0, 0.5, 1.0]
+    rows = fits.destm(run, data, alpha=[15.0], eta=etas, **shared)
+    rows += fits.destm(run, data, alpha=[0.0], eta=[-1.0], **shared)
     rows = [{"setting": f"α = {row['alpha']:g}, η = {row['eta']:g}"} | row for row in rows]
-    rows += [{"setting": "PTM"} | row for row in fits.peer(run, data, "PTM", [N_TOPICS])]
+    rows += [{"setting": name} | row for name in fits.PEERS for row in fits.peer(run, data, name, [N_TOPICS])]
     table = score(run, data, rows)
     means = over_seeds(table, ["setting"])
     run.table("thresholds_chains", table)

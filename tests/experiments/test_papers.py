@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import experiments
+from experiments.destm_paper.comparison import pairs
 from experiments.prosit_paper import comparison, ladders
 from experiments.prosit_paper.scoring import MEASURES
 
@@ -53,14 +54,26 @@ def test_the_prosit_scripts(data_dir, tmp_path, monkeypatch):
 def test_the_destm_scripts(data_dir, tmp_path, monkeypatch):
     tables = run_quick("destm_paper", tmp_path, monkeypatch)
     chains = tables["comparison_chains"]
-    assert chains.model.value_counts().to_dict() == dict.fromkeys(
-        ["DESTM", "DESTM, shuffled vectors", "LDA", "PTM"], 1
-    )
+    peers = ["LDA", "DSTM", "SATM", "PTM", "SPTM"]
+    assert chains.model.tolist() == ["DESTM", *peers, "DESTM, shuffled vectors"]
     assert chains[["accuracy", "own_accuracy"]].stack().between(1 / 7, 1).all() and chains.pmi.notna().all()
-    assert tables["comparison_not_run"].not_run.tolist() == ["DSTM", "SATM", "SPTM"]
-    assert tables["thresholds"].setting.tolist() == ["α = 15, η = -1", "PTM"]
-    assert tables["table3"].texts.sum() == tables["corpora"].texts[0]
-    assert tables["table4"].model.tolist() == ["LDA", "PTM", "DESTM"]
+    assert not [name for name in tables if name.endswith("not_run")]
+    assert tables["thresholds"].setting.tolist() == ["α = 15, η = -1", "α = 0, η = -1", *peers]
+    sizes = tables["table3"].groupby("model").texts.sum().to_dict()
+    assert sizes == dict.fromkeys(["DESTM", *peers], tables["corpora"].texts[0])
+    assert tables["table4"].model.tolist() == [*peers, "DESTM"]
+
+
+def test_a_model_is_clearly_ahead_only_where_its_seeds_all_are():
+    scores = {("A", 5): [0.5, 0.6], ("B", 5): [0.1, 0.2], ("A", 10): [0.3, 0.8], ("B", 10): [0.4, 0.5]}
+    chains = pd.DataFrame(
+        {"corpus": "toy", "model": model, "n_topics": size, "pmi": -score, "c_npmi": 0, "accuracy": score}
+        for (model, size), seeds in scores.items()
+        for score in seeds
+    )
+    found = pairs(chains).set_index(["measure", "model"])[["settings", "ahead", "clearly_ahead", "mean_gap"]]
+    assert found.loc["accuracy", "A"].tolist() == pytest.approx([2, 2, 1, 0.25])
+    assert found.loc["pmi", "A"].tolist() == pytest.approx([2, 0, 0, -0.25])
 
 
 def rows(*cells):
