@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import subprocess
 from pathlib import Path
 
 import nbformat
@@ -11,6 +12,7 @@ from nbclient import NotebookClient
 import destm_jax.cli
 import prosit_jax.cli
 from tests.complaints import complaints
+from tests.guide_data import STAND_INS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("docs/guides/*.md"))]
@@ -21,15 +23,26 @@ def examples(page):
     return re.findall(r"^```(python|console)\n(.*?)^```", page.read_text(), re.S | re.M)
 
 
+def write_the_files_of(page, request):
+    """Of a page's `sh` blocks, run those that write out a file, and stand in for those that fetch one."""
+    for block in re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.S | re.M):
+        if block.startswith(("cat > ", "printf ")):
+            subprocess.run(["sh", "-ec", block], check=True)
+        for name, content in STAND_INS.items():
+            if re.search(rf"^(curl|cp) .*\b{re.escape(name)}", block, re.M):
+                Path(name).write_text(content(request.getfixturevalue("data_dir")), encoding="utf-8")
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
-def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch):
+def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch, request):
     """A page may assume a list `texts`, and the files reviews.csv and new.csv."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TOPIC_CACHE_DIR", str(tmp_path / "cache"))
     reviews = complaints().rename(columns={"theme": "category"})
     reviews.to_csv("reviews.csv", index=False)
     reviews[::3].to_csv("new.csv", index=False)
+    write_the_files_of(page, request)
     names = {"texts": reviews.text.tolist()}
     for kind, code in examples(page):
         if kind == "python":

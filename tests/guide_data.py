@@ -1,0 +1,31 @@
+"""Small stand-ins for the files that the guides fetch: real rows, in the public files' layouts."""
+
+from pathlib import Path
+
+import pandas as pd
+from gensim.test.utils import datapath
+
+SURVEY_COLUMNS = (
+    ",ClothingID,Age,Title,ReviewText,Rating,Recommended IND,PositiveFeedbackCount,"
+    "DivisionName,DepartmentName,ClassName"
+).split(",")
+
+
+def survey(data_dir):
+    """The public file also has rows without a review, and ends in blank rows."""
+    reviews = pd.read_csv(data_dir / "clothing_reviews.csv.gz", nrows=120)
+    reviews.columns = ["ReviewText", "Rating", "Age", "DepartmentName"]
+    reviews.loc[20::20, "ReviewText"] = ""
+    reviews[""] = reviews.index
+    return reviews.reindex(columns=SURVEY_COLUMNS).to_csv(index=False) + ",,,,,,,,,,\n" * 200
+
+
+def first_lines(file, count):
+    return "".join(Path(file).read_text(encoding="utf-8").splitlines(keepends=True)[:count])
+
+
+STAND_INS = {
+    "survey.csv": survey,
+    "tagmynews.tsv": lambda data_dir: first_lines(data_dir / "tagmynews.tsv", 800),
+    "stories.txt": lambda data_dir: first_lines(datapath("lee_background.cor"), 12),
+}
