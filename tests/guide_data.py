@@ -5,10 +5,10 @@ from pathlib import Path
 import pandas as pd
 from gensim.test.utils import datapath
 
-SURVEY_COLUMNS = (
+SURVEY_HEADER = (
     ",ClothingID,Age,Title,ReviewText,Rating,Recommended IND,PositiveFeedbackCount,"
     "DivisionName,DepartmentName,ClassName"
-).split(",")
+)
 
 
 def survey(data_dir):
@@ -17,7 +17,7 @@ def survey(data_dir):
     reviews.columns = ["ReviewText", "Rating", "Age", "DepartmentName"]
     reviews.loc[20::20, "ReviewText"] = ""
     reviews[""] = reviews.index
-    return reviews.reindex(columns=SURVEY_COLUMNS).to_csv(index=False) + ",,,,,,,,,,\n" * 200
+    return reviews.reindex(columns=SURVEY_HEADER.split(",")).to_csv(index=False) + ",,,,,,,,,,\n" * 200
 
 
 def first_lines(file, count):
