@@ -17,7 +17,7 @@ def chains(run: Run, data: Data) -> pd.DataFrame:
     rows = [row for size in sizes for row in fits.destm(run, data, n_topics=[size])]
     rows += [row for name in fits.PEERS for row in fits.peer(run, data, name, sizes)]
     if data.name == "News":  # where the paper studies what the vectors add
-        rows += [row for size in sizes for row in fits.destm(run, data, shuffled=True, n_topics=[size])]
+        rows += fits.destm(run, data, shuffled=True, n_topics=[10])
     return score(run, data, rows)
 
 

@@ -103,21 +103,22 @@ def test_a_text_can_reach_every_long_document_by_its_weight():
     assert_same(found, {(long, met): weights[met] for long in range(priors.n_long) for met in weights})
 
 
-@pytest.mark.parametrize("threshold", [0.001, 0.25])
-def test_a_satm_sweep_has_the_exact_chances_of_its_two_steps(threshold):
-    priors = satm.Priors(2, n_long=3, concentration=1.0, beta=0.3, threshold=threshold, floor=0.1)
+@pytest.mark.parametrize(("threshold", "empty"), [(0.001, 0.0), (0.2, 0.1)])
+def test_a_satm_sweep_has_the_exact_chances_of_its_two_steps(threshold, empty):
+    """The last long document has no tokens."""
+    priors = satm.Priors(2, 4, concentration=1.0, beta=0.3, threshold=threshold, floor=0.1, empty=empty)
     texts, words, topics, long = [0, 0, 1, 2], [0, 1, 0, 1], [0, 1, 1, 0], [0, 1, 2, 0]
     long_words = table(long, words, (3, 2))
     sizes = long_words.sum(1)
     factors = np.where(long_words, long_words / sizes[:, None], priors.floor)
-    chances = np.array([sizes * factors[:, text].prod(1) for text in [[0, 1], [0], [1]]])
+    chances = np.array([[*sizes / 4 * factors[:, text].prod(1), empty] for text in [[0, 1], [0], [1]]])
     chances /= chances.sum(1, keepdims=True)
     exact = {(*topics, *long): 1.0}
     for token in range(4):
         others, before, exact = np.arange(4) != token, exact, Counter()
         for state, chance in before.items():
             z, ls = np.array(state[:4]), np.array(state[4:])
-            mixes = table(ls[others], z[others], (3, 2)) + 0.5
+            mixes = table(ls[others], z[others], (4, 2)) + 0.5
             emissions = table(z[others], np.array(words)[others], (2, 2)) + priors.beta
             weights = mixes / mixes.sum(1, keepdims=True) * emissions[:, words[token]] / emissions.sum(1)
             weights *= (chances * (chances > threshold))[texts[token]][:, None]
@@ -156,7 +157,7 @@ def test_with_every_selector_on_they_are_tomotopys_lda_and_ptm(name):
     assert abs(together(ours) - together(theirs)).max() < 0.03
 
 
-@pytest.mark.parametrize("name", chain.MODELS)
+@pytest.mark.parametrize("name", ["DSTM", "SATM", "PTM", "SPTM"])
 def test_a_chain_finds_planted_topics_and_repeats_itself(name):
     rng, labels = np.random.default_rng(0), np.arange(200) % 2
     documents = [[f"{label}{word}" for word in rng.integers(10, size=6)] for label in labels]

@@ -15,6 +15,7 @@ from experiments.gibbs_peers import THINNING
 MODELS = {
     "DSTM": (dstm, dstm.Priors),
     "SATM": (satm, satm.Priors),
+    "SATM, STTM's rule": (satm, partial(satm.Priors, empty=1e-10)),
     "PTM": (sptm, partial(sptm.Priors, sparse=False)),
     "SPTM": (sptm, sptm.Priors),
 }

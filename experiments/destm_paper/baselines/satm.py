@@ -1,4 +1,4 @@
-"""The self-aggregation topic model of Quan et al. (2015), as the STTM toolkit runs it.
+"""The self-aggregation topic model of Quan et al. (2015), after the STTM toolkit.
 
 Each token has a long document and a topic. A sweep first works out how likely each text is to come from each
 long document, and then redraws the tokens. These steps are no Gibbs sampler of any one distribution.
@@ -21,6 +21,7 @@ class Priors(NamedTuple):
     beta: float = 0.1
     threshold: float = 0.001  # a text's tokens go only to long documents that are likelier than this
     floor: float = 1e-10  # stands for a probability of zero
+    empty: float = 0.0  # the whole product for a long document with no tokens. STTM has 1e-10.
 
 
 class State(NamedTuple):
@@ -47,15 +48,17 @@ def sweep(key: Array, state: State, corpus: Corpus, priors: Priors) -> State:
         count(corpus.words, state.long, (corpus.n_words, priors.n_long), jnp.int32),
     )
     per_token = 1 / jnp.maximum(sizes, 1)
+    scale = priors.floor**-0.5  # of every factor alike, to keep products within the range of a float
 
     def candidates(first: Array, end: Array) -> tuple[Array, Array, Array]:
         """p(long document | text), a list that starts with those above the threshold, and their number."""
 
         def times_token(token: Array, product: Array) -> Array:
             factor = jnp.maximum(at(word_long, at(corpus.words, token)) * per_token, priors.floor)
-            return product * (factor * priors.floor**-0.5)  # scaled alike, to stay within a float's range
+            return product * jnp.where(sizes > 0, factor * scale, scale)
 
-        chances = normalise(lax.fori_loop(first, end, times_token, sizes))
+        start = jnp.where(sizes > 0, sizes / len(corpus.words), priors.empty)
+        chances = normalise(lax.fori_loop(first, end, times_token, start))
 
         def enlist(long: Array, found: tuple[Array, Array]) -> tuple[Array, Array]:
             return put(found[0], found[1], long), found[1] + (at(chances, long) > priors.threshold)
