@@ -110,8 +110,7 @@ def draw_selectors(key: Array, selectors: Array, counts: Array, prior: SpikeAndS
             is_on = at(evidence, place) + at(at(others, row), n_on) > 0
             return put(drawn, place, is_on), n_on + is_on
 
-        return lax.fori_loop(row * n_options, (row + 1) * n_options, draw, (drawn, at(selectors, row).sum()))[
-            0
-        ]
+        first = row * n_options
+        return lax.fori_loop(first, first + n_options, draw, (drawn, at(selectors, row).sum()))[0]
 
     return in_turn(len(selectors), draw_row, selectors.ravel()).reshape(selectors.shape)

@@ -68,9 +68,8 @@ def _earlier_in_text(state: State, corpus: Corpus, priors: Priors) -> Array:
 class _Seating(NamedTuple):
     counts: Array  # (long documents, K) tokens
     sizes: Array  # (long documents,) texts
-    mixes: (
-        Array  # (K, long documents) counts plus prior. A weak prior would not survive adding and subtracting.
-    )
+    # (K, long documents) counts plus prior. A weak prior would not survive adding and subtracting.
+    mixes: Array
     totals: Array  # (long documents,) their sums
 
 
