@@ -223,7 +223,7 @@ class Sampler(Method[Sampled]):
         if found := state.rhat():
             parts = "The chains" if n_chains > 1 else "The chain's two halves"
             agree = max(found.values()) <= _AGREE
-            verdict = "agree" if agree else "differ: more sweeps may change the mixtures"
+            verdict = "agree" if agree else "differ: a larger n_sweeps (--sweeps) may change the mixtures"
             listed = ", ".join(f"{name.replace('_', ' ')} {value:.2f}" for name, value in found.items())
             scale = f", at a tolerance of {state.tolerance:g} nats" if state.tolerance else ""
             findings.append(f"R-hat{scale}: {listed}. {parts} {verdict}")

@@ -29,6 +29,11 @@ def cache_folder() -> Path:
     return Path(os.environ.get("TOPIC_CACHE_DIR") or home / "prosit-destm")
 
 
+def vector_folder(wanted: bool) -> Path | None:
+    """Where the commands keep vectors."""
+    return cache_folder() / "vectors" if wanted else None
+
+
 def _seal(path: Path, stored: bytes) -> bytes:
     """What follows the array in its file. It covers the name too, so that no other chunk passes for this."""
     return hashlib.sha256(path.name.encode() + stored).digest()

@@ -95,7 +95,8 @@ def _rewrite(
     # An edit in place holds the folder from reading to writing, so that it undoes no other edit.
     in_place = target is None or target.resolve() == home
     with progress.reporting(), locked(target or source) if in_place else nullcontext():
-        model = program.estimator().load(model_folder(saved), encoder=encoder)
+        vectors = cache.vector_folder(not no_cache)
+        model = program.estimator().load(model_folder(saved), encoder=encoder, cache=vectors)
         given = apply(model, kept_input(home or source, model))
         if target is None:  # a model saved from Python, with no tables around it
             model.save(source)

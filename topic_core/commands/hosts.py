@@ -116,8 +116,7 @@ def running(machine: Machine) -> Iterator[Host]:
         jax.config.update("jax_enable_compilation_cache", False)
     else:
         cache.keep_compiled_code(not machine.no_cache)
-    vector_cache = None if machine.no_cache else cache.cache_folder() / "vectors"
-    host = Host(jax.process_index() == 0, jax.process_count() == 1, vector_cache)
+    host = Host(jax.process_index() == 0, jax.process_count() == 1, cache.vector_folder(not machine.no_cache))
     if not host.alone:
         _keep_output_for_results()
     with ExitStack() as stack:

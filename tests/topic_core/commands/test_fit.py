@@ -129,6 +129,12 @@ def test_a_second_run_does_not_encode_again(run, program, quick, tmp_path, monke
     assert f"from the cache in {tmp_path / 'cache' / 'vectors'}" in second.err
 
 
+def test_an_update_takes_its_vectors_from_the_cache(run, tmp_path, monkeypatch, no_report):
+    run(f"prosit fit in.csv --encoder {write_checkpoint(tmp_path / 'bert')} --out out")
+    monkeypatch.setattr(pretrained.Pretrained, "_run", None)
+    assert "from the cache" in run("prosit update out in.csv --out updated").err
+
+
 @only_prosit
 def test_overwrite_removes_results_of_the_earlier_run_and_nothing_else(run, saved):
     (saved / "notes.txt").touch()
