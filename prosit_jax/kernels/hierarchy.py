@@ -16,6 +16,7 @@ from topic_core.kernels.neighbours import Tile, cosines, unit
 from topic_core.kernels.parts import own_part
 
 _POWER = 0.15  # near a logarithm, but a fall between two tiny losses counts for little
+_FOR_FINER = 0.1  # a power of the number of topics; at 0.2 a few clear topics can lose to hundreds
 _LEAST_POINTS = 6  # for each topic that is chosen
 _REGROUPINGS = 2
 
@@ -115,13 +116,17 @@ def choose_n_topics(hierarchy: Hierarchy, n_points: Array, least: Array, most: A
     The merge from k clusters to k − 1 has the height (k · loss)^0.15. A number K scores the mean height of
     the merges that follow it, less that of the merges before it. Both means are over a factor of e in k,
     with weights that fall to zero across it. So a few broad topics and many fine ones compete as equals.
+
+    A peak is a K that none within a factor of √e outscores. The peak with the best score · K^0.1 wins, so a
+    finer level is taken if it is nearly as clear as a broader one.
     """
     n_clusters, capacity = hierarchy.n_clusters, len(hierarchy.sums)
     before = (n_clusters - jnp.arange(capacity)).astype(jnp.float32)  # the clusters before each merge
     is_merge, before = before > 1, jnp.maximum(before, 1)
     heights = (before * hierarchy.merges.losses) ** _POWER
     candidates = jnp.arange(1, capacity // 2 + 1, dtype=jnp.int32)
-    offsets = jnp.log(before - 0.5) - jnp.log(candidates.astype(jnp.float32))[:, None]
+    logs = jnp.log(candidates.astype(jnp.float32))
+    offsets = jnp.log(before - 0.5) - logs[:, None]
     weights = jnp.where(is_merge, jnp.maximum(1 - jnp.abs(offsets), 0) / before, 0)
 
     def mean_height(side: Array) -> Array:
@@ -130,7 +135,9 @@ def choose_n_topics(hierarchy: Hierarchy, n_points: Array, least: Array, most: A
     gaps = mean_height(offsets < 0) - mean_height(offsets > 0)
     most = jnp.minimum(most, jnp.minimum(n_points // _LEAST_POINTS, n_clusters // 2))
     allowed = (candidates >= least) & (candidates <= most)
-    best = candidates[jnp.where(allowed, gaps, -jnp.inf).argmax()]
+    is_rival = allowed & (jnp.abs(logs - logs[:, None]) < 0.5)
+    is_peak = allowed & (gaps >= jnp.where(is_rival, gaps, -jnp.inf).max(1))
+    best = candidates[jnp.where(is_peak, gaps * jnp.exp(_FOR_FINER * logs), -jnp.inf).argmax()]
     return jnp.where(allowed.any(), best, jnp.minimum(least, n_clusters)).astype(jnp.int32)
 
 
