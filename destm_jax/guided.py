@@ -130,5 +130,5 @@ class Guided(Sampler):
     def seating(self, state: Sampled) -> list[str]:
         return [
             f"Draws: {state.block_size:,} at a time",
-            f"Tables, whose texts share one mixture: {state.mean_of('n_tables'):,.0f}",
+            f"Long documents: {state.mean_of('n_tables'):,.0f} tables",
         ]
