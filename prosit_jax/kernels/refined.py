@@ -1,6 +1,5 @@
 """The refined method's weights and its first steps: a neighbour graph, and vectors smoothed on it."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,7 +9,8 @@ from jax import Array, lax
 from jax.sharding import Mesh
 from jax.typing import ArrayLike
 
-from topic_core.kernels.blocks import BLOCK, lists_by, map_rows, rows_at_once
+from prosit_jax.kernels.neighbour_sums import neighbour_sums
+from topic_core.kernels.blocks import map_rows, rows_at_once
 from topic_core.kernels.mesh import SPLIT, WHOLE, gather, sharded
 from topic_core.kernels.neighbours import Neighbours, unit
 from topic_core.kernels.parts import by_columns
@@ -149,37 +149,6 @@ def project(points: Array, n_points: ArrayLike) -> Array:
     return onto(rows, points, n_points, main_axes(points, n_points, mean))
 
 
-def neighbour_sums(graph: Graph) -> Callable[[Array, Array], Array]:
-    """A function from T and X to T + (W + Wᵀ) X / 2, where W holds the links' weights."""
-    halves = graph.weights.astype(jnp.float32) / 2
-    size, n_links = halves.shape
-    incoming = lists_by(jnp.where(halves > 0, graph.ids, size).ravel(), size)
-    sources, weights = incoming.members // n_links, halves.ravel()[incoming.members]
-    most_first = jnp.argsort(-incoming.sizes)  # a block takes as long as its point with most links in
-    places = jnp.argsort(most_first)
-
-    def add(totals: Array, values: Array) -> Array:
-        def of_block(numbers: Array) -> Array:
-            rows = most_first[numbers]
-            starts, sizes, ids, out = (
-                incoming.starts[rows],
-                incoming.sizes[rows],
-                graph.ids[rows],
-                halves[rows],
-            )
-
-            def add_link(position: Array, sums: Array) -> Array:
-                at = starts + position
-                return sums + jnp.where(position < sizes, weights[at], 0)[:, None] * values[sources[at]]
-
-            outgoing = sum(out[:, at, None] * values[ids[:, at]] for at in range(n_links))
-            return lax.fori_loop(0, sizes[0], add_link, totals[rows] + outgoing)
-
-        return map_rows(of_block, size, size, min(max(BLOCK // 2, size // 256), 16 * BLOCK))[places]
-
-    return add
-
-
 @jax.jit
 def smooth(vectors: Array, graph: Graph, options: Refinement = Refinement()) -> Array:
     """Add to each vector its weighted neighbours, again and again, along links in both directions.
@@ -209,7 +178,7 @@ def smooth_parts(vectors: Array, graph: Graph, n_steps: Array, *, mesh: Mesh | N
     """
 
     def run(vectors: Array, graph: Graph, n_steps: Array) -> Array:
-        add_neighbours = neighbour_sums(gather(graph, mesh))
+        add_neighbours = neighbour_sums(*gather(graph, mesh))
 
         def step(_: Array, now: Array) -> Array:
             return unit(by_columns(lambda columns: add_neighbours(columns, columns), now, mesh))

@@ -6,7 +6,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from prosit_jax.kernels.refined import Graph, Projection, neighbour_sums
+from prosit_jax.kernels.neighbour_sums import neighbour_sums
+from prosit_jax.kernels.refined import Graph, Projection
 from topic_core.kernels.blocks import label_sums
 from topic_core.kernels.neighbours import cosines, unit
 
@@ -105,7 +106,7 @@ def spread(names: Names, evidence: Evidence, unsteered: Array, n_asked: Array) -
     start = _start(names, anchors, evidence.vectors, unsteered, n_asked)
     exists = (start * live[:, None]).any(0) | names.in_use
     may_discover = n_asked != names.in_use.sum()
-    add_neighbours = neighbour_sums(evidence.graph)
+    add_neighbours = neighbour_sums(*evidence.graph)
 
     def diffuse(own: Array) -> Array:
         def step(_: Array, shares: Array) -> Array:

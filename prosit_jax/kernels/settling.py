@@ -1,6 +1,5 @@
 """The refined method's last step: each point takes the topic for which it has the most evidence."""
 
-from collections.abc import Callable
 from functools import partial
 
 import jax
@@ -10,43 +9,15 @@ from jax.sharding import Mesh
 
 from prosit_jax.kernels.descriptors import Presence
 from prosit_jax.kernels.refined import Graph, Refinement, as_arrays
-from topic_core.kernels.blocks import Lists, label_sums, map_rows, rows_at_once
-from topic_core.kernels.mesh import AXIS, gather
+from prosit_jax.kernels.word_evidence import Scores, word_evidence
+from topic_core.kernels.blocks import label_sums, map_rows, rows_at_once
+from topic_core.kernels.mesh import gather
 from topic_core.kernels.neighbours import cosines, unit
 from topic_core.kernels.parts import own_part
 
 _TEMPERATURE = 4.0  # the four kinds of evidence overlap, so their sum overstates the odds
-_WORD_PRIOR = 0.1
 _LEAST_VOTE = 0.02
 _LEAST_POINTS = 5  # a smaller topic has few words that two of its texts share
-Scores = Callable[[Array], Array]  # from rows to their (rows, topics) scores
-
-
-def _word_evidence(
-    labels: Array, presence: Presence, n_topics: int, n_words: int, mesh: Mesh | None
-) -> Scores:
-    """Naive Bayes, in which each point leaves its own words out of the counts."""
-    topics = labels.at[presence.documents].get(mode="fill", fill_value=n_topics)
-    counts = jnp.zeros((n_words, n_topics), jnp.int32).at[presence.words, topics].add(1, mode="drop")
-    counts = counts if mesh is None else lax.psum(counts, AXIS)
-    n_used, counts = counts.any(1).sum().astype(jnp.float32), counts.astype(jnp.float32)
-    logs, totals = jnp.log(counts + _WORD_PRIOR), counts.sum(0) + _WORD_PRIOR * n_used
-    lengths = jnp.zeros(len(labels), jnp.int32).at[presence.documents].add(1, mode="drop")
-    lists = Lists(presence.words, jnp.cumsum(lengths) - lengths, lengths)
-
-    def evidence(rows: Array) -> Array:
-        own, length = labels[rows, None] == jnp.arange(n_topics), lists.sizes[rows, None]
-
-        def add_word(position: Array, scores: Array) -> Array:
-            words = lists.members[lists.starts[rows] + position]
-            without = jnp.log(jnp.maximum(counts[words, labels[rows]] - 1, 0) + _WORD_PRIOR)
-            return scores + jnp.where(position < length, jnp.where(own, without[:, None], logs[words]), 0)
-
-        scores = lax.fori_loop(0, length.max(), add_word, jnp.zeros(own.shape, jnp.float32))
-        scores -= length * jnp.log(jnp.maximum(totals - own * length, _WORD_PRIOR))
-        return scores / jnp.sqrt(jnp.maximum(length, 1))  # the words of one text are far from independent
-
-    return evidence
 
 
 def _scores(
@@ -82,18 +53,18 @@ def relabel(labels: Array, best: Array, n_topics: int, least: int) -> Array:
     A label past the last topic is padding, and stays.
     """
     proposed = jnp.where(labels < n_topics, best.astype(labels.dtype), labels)
+    moves = jnp.zeros((n_topics + 1, n_topics + 1), jnp.int32).at[labels, proposed].add(1)
+    before = moves.sum(1)
 
-    def sizes(of: Array) -> Array:
-        return jnp.zeros(n_topics + 1, jnp.int32).at[of].add(1)
+    def hold_back(_: Array, carry: tuple[Array, Array]) -> tuple[Array, Array]:
+        """One topic at a time, since the rows that stay in it are then missed in others."""
+        is_held, sizes = carry
+        is_short = ~is_held & (sizes < jnp.minimum(before, least))
+        topic, is_any = is_short.argmax(), is_short.any()
+        return is_held.at[topic].max(is_any), sizes - is_any * moves[topic]
 
-    needed = jnp.minimum(sizes(labels), least)
-
-    def hold_back(carry: tuple[Array, Array]) -> tuple[Array, Array]:
-        """Those who stay are then missed in other topics, so this is repeated."""
-        stays = (sizes(carry[0]) < needed)[labels]
-        return jnp.where(stays, labels, carry[0]), stays.any()
-
-    return lax.while_loop(lambda carry: carry[1], hold_back, (proposed, jnp.bool(True)))[0]
+    is_held = lax.fori_loop(0, n_topics, hold_back, (jnp.zeros(n_topics + 1, bool), moves.sum(0)))[0]
+    return jnp.where(is_held[labels], labels, proposed)
 
 
 @partial(jax.jit, static_argnames=("n_topics", "n_words"))
@@ -166,7 +137,7 @@ def settle_parts(
         """One more than `n_steps` are made. The last only scores, so that scoring is compiled once."""
         labels = carry[0]
         now = jnp.where(number < options.lloyd_steps, jnp.float32([1, 0, 0, 0]), weights)
-        by_words = _word_evidence(own_part(labels, size, mesh), presence, n_topics, n_words, mesh)
+        by_words = word_evidence(own_part(labels, size, mesh), presence, n_topics, n_words, mesh)
         score = _scores(labels, vectors, smoothed, graph, by_words, n_topics, now, mesh)
 
         def of_block(rows: Array) -> Array:

@@ -12,10 +12,12 @@ import pytest
 import destm_jax as destm
 import prosit_jax as prosit
 from experiments.benchmarks import device
-from prosit_jax.kernels.refined import smooth_parts
+from prosit_jax.kernels.refined import as_arrays, smooth_parts
+from prosit_jax.kernels.settling import settle_parts
 from topic_core.kernels import transformer
 from topic_core.kernels.inverted_lists import InvertedLists, find_centres, nearest_in_lists
 from topic_core.kernels.merging import cut, merge_tree
+from topic_core.kernels.mesh import WHOLE, sharded
 from topic_core.kernels.neighbours import Neighbours, Tile, nearest
 from topic_core.kernels.split_keys import nearest_in_parts
 from topic_core.metrics import _svm
@@ -84,6 +86,9 @@ KERNELS = {
     "nearest": partial(nearest, POINTS, POINTS, 3),
     "inverted lists": lambda: nearest_in_lists(
         POINTS, POINTS, InvertedLists(find_centres(POINTS, 8), LABELS), 3, 6
+    ),
+    "inverted lists side by side": lambda: nearest_in_lists(
+        POINTS, POINTS, InvertedLists(POINTS, LABELS), 3, 6, at_once=4
     ),
     "merges": lambda: cut(merge_tree(POINTS, 9), 9, 3),
     "encoder": encoder,
@@ -172,6 +177,23 @@ def test_no_loop_in_a_default_sweep_has_a_traced_bound_on_a_gpu(method, on_mesh)
     state = jax.tree.map(lambda part: np.zeros(part.shape, part.dtype), jax.eval_shape(start, key))
     are_fixed = loops_for_cuda(lambda state: destm.step(key, state, data, destm.Priors(), DESIGN), state)
     assert len(are_fixed) >= len(data.groups) > 1 and all(are_fixed)
+
+
+@pytest.mark.parametrize("mesh", [lambda: None, mesh_of_one], ids=["alone", "on a mesh"])
+@pytest.mark.parametrize("stage", ["smoothing", "settling"])
+def test_nor_has_any_loop_in_a_step_of_the_refined_method(stage, mesh):
+    """The number of steps is an option that can be vmapped, so that one loop is traced."""
+
+    def settling(options):
+        return settle_parts(*given, 2, 3, options, None, mesh())
+
+    given = jax.device_put((LABELS, POINTS, POINTS, GRAPH, PRESENCE))
+    kernel = {
+        "smoothing": lambda options: smooth_parts(POINTS, given[3], options.smoothing_steps, mesh=mesh()),
+        "settling": sharded(settling, mesh(), WHOLE, WHOLE),
+    }[stage]
+    are_fixed = loops_for_cuda(kernel, as_arrays(prosit.Refinement()))
+    assert len(are_fixed) > 1 and are_fixed.count(False) == 1
 
 
 def test_that_check_tells_a_traced_bound_from_a_fixed_one():

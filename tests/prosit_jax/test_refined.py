@@ -1,7 +1,10 @@
+import jax
 import numpy as np
+from hypothesis import given, strategies as st
 from sklearn.preprocessing import normalize
 
 from prosit_jax import Graph, Presence, Refinement, link, project, settle, smooth
+from prosit_jax.kernels.settling import relabel
 from topic_core.kernels.neighbours import Neighbours
 
 N, SIZE = 40, 48
@@ -69,3 +72,13 @@ def test_settling_equals_a_literal_version():
     labels = scores(labels).argmax(1)
     assert found.tolist() == [*labels, *[4] * (SIZE - N)]
     np.testing.assert_allclose(shares[:N, :3], normalize(np.exp(scores(labels) / 4), "l1"), atol=1e-5)
+
+
+@given(st.integers(0, 999), st.integers(1, 6))
+def test_no_row_leaves_a_topic_that_would_grow_too_small(seed, least):
+    rng = np.random.default_rng(seed)
+    labels, best = rng.integers(9, size=SIZE), rng.choice(8, SIZE, p=rng.dirichlet([0.5] * 8))
+    expected, needed = np.where(labels < 8, best, 8), np.bincount(labels, minlength=9).clip(max=least)
+    while (stays := (np.bincount(expected, minlength=9) < needed)[labels]).any():
+        expected[stays] = labels[stays]
+    np.testing.assert_array_equal(jax.jit(relabel, static_argnums=2)(labels, best, 8, least), expected)

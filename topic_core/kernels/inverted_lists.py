@@ -75,30 +75,61 @@ def _skim(
     return lax.fori_loop(0, ceil_div(stop - start, turns * places), visit, best)
 
 
+_Search = Callable[[Array, Array], Shortlist]  # a list, for the block of its probers that starts at a place
+
+
+def _list_by_list(search: _Search, probers: Lists, block: int, found: Shortlist) -> Shortlist:
+    def visit_list(chosen: Array, found: Shortlist) -> Shortlist:
+        def visit(number: Array, found: Shortlist) -> Shortlist:
+            # A list's last block runs into the next list's rows, which that list then writes again.
+            first = probers.starts[chosen] + number * block
+            write = partial(lax.dynamic_update_slice_in_dim, start_index=first, axis=0)
+            return jax.tree.map(write, found, search(chosen, first))
+
+        return lax.fori_loop(0, ceil_div(probers.sizes[chosen], block), visit, found)
+
+    return lax.fori_loop(0, len(probers.sizes), visit_list, found)
+
+
+def _side_by_side(search: _Search, probers: Lists, block: int, found: Shortlist, at_once: int) -> Shortlist:
+    """The same finds, from several blocks in each turn. One block is too little work for an accelerator."""
+    n_blocks = ceil_div(probers.sizes, block)
+    ends = jnp.cumsum(n_blocks)
+
+    def visit(turn: Array, found: Shortlist) -> Shortlist:
+        numbers = turn * at_once + jnp.arange(at_once, dtype=jnp.int32)
+        chosen = (ends[:-1] <= numbers[:, None]).sum(1, dtype=jnp.int32)
+        first = probers.starts[chosen] + (numbers - (ends - n_blocks)[chosen]) * block
+        rows = first[:, None] + jnp.arange(block)
+        rows = jnp.where(rows < (probers.starts + probers.sizes)[chosen, None], rows, len(found.ids))
+        best = jax.vmap(search)(chosen, first)
+        return jax.tree.map(lambda whole, part: whole.at[rows].set(part, mode="drop"), found, best)
+
+    return lax.fori_loop(0, ceil_div(ends[-1], at_once), visit, found)
+
+
 def _visit(
-    queries: Array, keys: Array, members: Lists, probed: Array, update: Any, places: int, tile: Tile
+    queries: Array,
+    keys: Array,
+    members: Lists,
+    at_once: int,
+    probed: Array,
+    update: Any,
+    places: int,
+    tile: Tile,
 ) -> Callable[[Array], Shortlist]:
-    """Search a list at a time, for all the queries that probe it. The result gives some rows' finds."""
+    """Search each list for all the queries that probe it. The result gives some rows' finds."""
     n_lists, n_probes = len(members.sizes), probed.shape[1]
     probers = lists_by(probed.ravel(), n_lists)
 
-    def visit_list(chosen: Array, found: Shortlist) -> Shortlist:
+    def search(chosen: Array, first: Array) -> Shortlist:
         start, stop = members.starts[chosen], members.starts[chosen] + members.sizes[chosen]
+        block = queries[probers.members[first + jnp.arange(tile.queries)] // n_probes]
+        best = empty_shortlist(tile.queries, places)
+        return update(best, block, keys, start, stop, tile.keys, members.members)
 
-        def visit(number: Array, found: Shortlist) -> Shortlist:
-            # A list's last block runs into the next list's rows, which that list then writes again.
-            first = probers.starts[chosen] + number * tile.queries
-            block = queries[probers.members[first + jnp.arange(tile.queries)] // n_probes]
-            best = update(
-                empty_shortlist(tile.queries, places), block, keys, start, stop, tile.keys, members.members
-            )
-            return jax.tree.map(
-                partial(lax.dynamic_update_slice_in_dim, start_index=first, axis=0), found, best
-            )
-
-        return lax.fori_loop(0, ceil_div(probers.sizes[chosen], tile.queries), visit, found)
-
-    found = lax.fori_loop(0, n_lists, visit_list, empty_shortlist(probed.size + tile.queries, places))
+    given = search, probers, tile.queries, empty_shortlist(probed.size + tile.queries, places)
+    found = _list_by_list(*given) if at_once == 1 else _side_by_side(*given, at_once)
     turns = (
         jnp.zeros(probed.size, jnp.int32)
         .at[probers.members]
@@ -113,7 +144,7 @@ def _visit(
     return of_rows
 
 
-@partial(jax.jit, static_argnames=("k", "probes", "tile", "mesh"))
+@partial(jax.jit, static_argnames=("k", "probes", "tile", "at_once", "mesh"))
 def nearest_in_lists(
     queries: Array,
     keys: Array,
@@ -123,6 +154,7 @@ def nearest_in_lists(
     ids: Array | None = None,
     *,
     tile: Tile = Tile(256, 128),
+    at_once: int = 1,
     mesh: Mesh | None = None,
 ) -> Neighbours:
     """Like `nearest`, among the keys in each query's `probes` nearest lists.
@@ -131,6 +163,7 @@ def nearest_in_lists(
     which loses one only where two meet in a bucket. A query's neighbours do not depend on the other queries.
 
     On a mesh the keys are split, with each list whole on one device, and `ids` gives their numbers.
+    `at_once` tiles are multiplied side by side, which changes only the speed.
     """
 
     def search(queries: Array, keys: Array, lists: InvertedLists, ids: Array) -> Neighbours:
@@ -140,7 +173,7 @@ def nearest_in_lists(
         probed = jnp.where((near.cosines > NONE) & whole.any(1)[:, None], near.ids, n_lists)[:n_own]
         (queries, probed), members = gather((queries, probed), mesh), lists_by(lists.list_of_key, n_lists)
         probed = jnp.where(members.sizes[probed] > 0, probed, n_lists)
-        visit = partial(_visit, queries, keys, members)
+        visit = partial(_visit, queries, keys, members, at_once)
         finds = [visit(probed[:, :_IN_FULL], improve, k + 2, Tile(ceil_div(tile.queries, 2), 4 * tile.keys))]
         if probes > _IN_FULL:
             finds.append(visit(probed[:, _IN_FULL:], _skim, min(_BUCKETS, len(keys)), tile))

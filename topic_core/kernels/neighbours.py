@@ -23,7 +23,6 @@ SPARE = 7  # places on a shortlist beyond the neighbours asked for
 NONE = -4.0  # the cosine of an unfilled place
 FAR = 4.0  # and its chord
 _STRIDE, _WIDE = 16, 2048  # a narrower tile is not worth thinning out
-DECIDED = 16  # rows at once, so that the vectors of their keys stay in a CPU's cache
 
 
 class Tile(NamedTuple):
@@ -64,6 +63,11 @@ def tile_for(mesh: Mesh | None) -> Tile:
         return Tile()
     keys = 16_384
     return Tile(min(max(1 << (device_memory(mesh) // (100 * 4 * keys)).bit_length() - 1, 512), 4096), keys)
+
+
+def decided_at_once() -> int:
+    """Rows whose chords are measured together. On a CPU, so few that their keys stay in its cache."""
+    return 16 if on_cpu(None) else 2048
 
 
 def unit(vectors: Array) -> Array:
@@ -247,7 +251,7 @@ def decide(queries: Array, keys: Array, listed: Shortlist, k: int) -> tuple[Neig
         ranks = _ranks(level_ties(lengths, kth), ids)
         return Neighbours(*(_at_ranks(each, ranks, jnp.arange(k)) for each in (ids, lengths)))
 
-    found = map_rows(of_rows, _up_to_last(wanted[:, 0]), len(queries), DECIDED)
+    found = map_rows(of_rows, _up_to_last(wanted[:, 0]), len(queries), decided_at_once())
     return found._replace(chords=jnp.where(wanted[:, :1], found.chords, FAR)), floor
 
 

@@ -11,7 +11,6 @@ from jax.sharding import Mesh
 from topic_core.kernels.blocks import map_rows
 from topic_core.kernels.mesh import AXIS, SPLIT, gather, sharded
 from topic_core.kernels.neighbours import (
-    DECIDED,
     FAR,
     MARGIN,
     NONE,
@@ -19,6 +18,7 @@ from topic_core.kernels.neighbours import (
     Shortlist,
     Tile,
     chord,
+    decided_at_once,
     level_ties,
     nearest,
 )
@@ -44,7 +44,10 @@ def decide_together(
     """
     n_queries, places = listed.ids.shape
     chords = map_rows(
-        lambda rows: chord(queries[rows, None], keys[listed.ids[rows]]), n_queries, n_queries, DECIDED
+        lambda rows: chord(queries[rows, None], keys[listed.ids[rows]]),
+        n_queries,
+        n_queries,
+        decided_at_once(),
     )
     pool = lax.sort(_pooled((-listed.cosines, precedence, ids[listed.ids], chords)), num_keys=2)
     negated, _, found, chords = (part[:, :places] for part in pool)

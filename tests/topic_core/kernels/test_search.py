@@ -53,6 +53,17 @@ def test_a_skimmed_cell_gives_up_its_nearest_key_from_any_tile():
     np.testing.assert_array_equal(found.ids[:, 0], np.arange(900))
 
 
+@given(st.integers(0, 999))
+def test_lists_side_by_side_give_what_one_at_a_time_gives(seed):
+    """Some lists are empty, some fill several tiles, and some have no queries."""
+    rng = np.random.default_rng(seed)
+    keys, centres = (normalize(rng.normal(size=(n, 6))).astype(np.float32) for n in (900, 20))
+    given = keys[:70], keys, InvertedLists(centres, rng.choice(20, 900, p=rng.dirichlet([0.3] * 20))), 5, 8
+    one, three = (nearest_in_lists(*given, tile=Tile(8, 32), at_once=at_once) for at_once in (1, 3))
+    np.testing.assert_array_equal(three.chords, one.chords)
+    np.testing.assert_array_equal(three.ids[one.chords < 3], one.ids[one.chords < 3])
+
+
 def test_chunks_side_by_side_give_what_one_gives():
     points = normalize(np.random.default_rng(0).normal(size=(4200, 6))).astype(np.float32)
     found = Index(points[:500], None, Tile()).query(points, 3)

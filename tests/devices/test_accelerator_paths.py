@@ -1,0 +1,48 @@
+"""The code that only a GPU or TPU gets, run on the CPU."""
+
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.preprocessing import normalize
+
+from destm_jax import DESTM
+from experiments.accelerator_paths import accelerator_paths
+from experiments.benchmarks.synthetic import clustered
+from prosit_jax import Graph, ProSiT, Refinement, smooth
+from tests.prosit_jax import test_refined as oracles
+
+pytestmark = pytest.mark.slow
+
+
+def test_smoothing_and_settling_equal_their_literal_versions():
+    """Settling scatters the words in several runs, of which the last is not full."""
+    with accelerator_paths(), patch("prosit_jax.kernels.word_evidence._ENTRIES", 4 * 37):
+        oracles.test_smoothing_equals_dense_products_with_the_symmetric_graph()
+        oracles.test_settling_equals_a_literal_version()
+
+
+def test_a_point_that_all_others_link_to_overflows_nothing_and_blurs_no_other():
+    vectors = normalize(np.random.default_rng(0).normal(3, 1, (5000, 4)))
+    ids = np.column_stack([np.zeros(5000, int), np.arange(5000) // 2])
+    given = vectors, Graph(ids, np.tile([1e6, 1e-3], (5000, 1))), Refinement(smoothing_steps=1)
+    links = ids[:, 1:], np.ones((5000, 1))
+    expected = smooth(*given), smooth(vectors, Graph(*links))
+    with accelerator_paths():
+        np.testing.assert_allclose((smooth(*given), smooth(vectors, Graph(*links))), expected, atol=1e-5)
+
+
+def test_whole_fits_give_what_the_cpu_paths_give():
+    texts, vectors = clustered(1500, 16)
+    texts[:2] = " ".join(texts[:150]), " ".join(texts[150:200])
+    models = [
+        ProSiT(8, neighbours="approximate"),
+        DESTM(8, n_sweeps=6, block_size=32),
+        DESTM(8, "paper", n_sweeps=6, block_size=32),
+    ]
+    expected = [clone(model).fit(texts, embeddings=vectors) for model in models]
+    with accelerator_paths():
+        for model, on_cpu in zip(models, expected, strict=True):
+            np.testing.assert_array_equal(model.fit(texts, embeddings=vectors).labels_, on_cpu.labels_)
+            np.testing.assert_allclose(model.doc_topic_, on_cpu.doc_topic_, atol=1e-4)
