@@ -70,6 +70,15 @@ def _each(function: Callable[..., Any], *batched: Any) -> Any:
     return jax.tree.map(lambda x: x[None], function(*jax.tree.map(lambda x: x[0], batched)))
 
 
+def _with_guide(chains: Chain, guide: Any) -> Chain:
+    return chains if guide is None else chains._replace(state=chains.state._replace(guide=guide))
+
+
+def _without_guide(chains: Chain, guide: Any) -> Chain:
+    """A plan's guide never changes, so it is passed beside the chains, and they hold no copy of it."""
+    return chains if guide is None else chains._replace(state=chains.state._replace(guide=None))  # type: ignore[arg-type]
+
+
 @partial(jax.jit, static_argnames=("design", "learn_priors"))
 def _begin(plans: Plan, data: Data, design: Design, learn_priors: bool) -> Chain:
     def one(plan: Any) -> Chain:
@@ -77,11 +86,11 @@ def _begin(plans: Plan, data: Data, design: Design, learn_priors: bool) -> Chain
         start = {"n_topics": plan.n_topics, "labels": plan.labels, "guide": plan.guide}
         return begin(key, data, plan.priors, design, learn_priors, **start)
 
-    return _each(one, plans)
+    return _without_guide(_each(one, plans), plans.guide)
 
 
 def _advance(
-    chains: Chain, data: Data, design: Design, draws: Draws, count: int, burn_ins: Any, stops: Any
+    chains: Chain, guide: Any, data: Data, design: Design, draws: Draws, count: int, burn_ins: Any, stops: Any
 ) -> tuple[Chain, Info]:
     def one(chain: Chain, burn_in: jax.Array, stop: jax.Array) -> tuple[Chain, Info]:
         following, trace = advance(chain, data, design, WINDOW, count, burn_in, draws)
@@ -89,7 +98,8 @@ def _advance(
             following = jax.tree.map(partial(jnp.where, chain.n_sweeps < stop), following, chain)
         return following, trace
 
-    return _each(one, chains, burn_ins, stops)
+    chains, trace = _each(one, _with_guide(chains, guide), burn_ins, stops)
+    return _without_guide(chains, guide), trace
 
 
 _advance_copy = jax.jit(_advance, static_argnames=("design", "draws"))
@@ -148,13 +158,16 @@ def _run_batch(
     learn_priors: bool,
     kept: Checkpoints | None,
 ) -> Iterator[Run]:
+    plans = _placed(plans, data.mesh)
+
     def start(design: Design) -> tuple[Chain, None]:
-        return _begin(_placed(plans, data.mesh), data, design, learn_priors), None
+        return _begin(plans, data, design, learn_priors), None
 
     chains, _, design = _with_capacity(start, design)
     traces = Info._make(np.zeros((np.size(plans.seed), 0), np.int32) for _ in Info._fields)
     if kept is not None:
-        chains, traces, design = kept.resume(chains, traces, design)
+        chains, traces, design = kept.resume(_with_guide(chains, plans.guide), traces, design)
+        chains = _without_guide(chains, plans.guide)
 
     def limits() -> np.ndarray:
         return np.array([schedule.given(trace) for trace in np.asarray(traces.log_likelihood)], np.int32).T
@@ -162,7 +175,7 @@ def _run_batch(
     def chunk(design: Design) -> tuple[Chain, Info]:
         """Only restaurants can overflow, and a retry needs the chains as they were."""
         run = _advance_copy if data.has_restaurants else _advance_in_place
-        return run(chains, data, design, draws, count, *limits())
+        return run(chains, plans.guide, data, design, draws, count, *limits())
 
     done = traces.log_likelihood.shape[1]
     with bar("Sampling", int(limits().max()), done) as tick:
@@ -173,7 +186,7 @@ def _run_batch(
             )
             done += count
             if kept is not None and (done % kept.every < count or done == limits().max()):
-                kept.save(chains, traces, design)
+                kept.save(_with_guide(chains, plans.guide), traces, design)
             tick(count)
     tables, restaurants = fetch((chains.state.tables, chains.state.restaurants))
     for at, (burn_in, stop) in enumerate(limits().T.tolist()):

@@ -21,7 +21,8 @@ from destm_jax.running import Plan, Run, Schedule, run_all
 from destm_jax.sampled import Sampled, word_distributions
 from destm_jax.starts import Guide
 from topic_core.errors import warn
-from topic_core.kernels.mesh import fetch, place
+from topic_core.kernels.blocks import ceil_div
+from topic_core.kernels.mesh import device_count, fetch, place
 from topic_core.model.documents import Documents, Preprocessing, Reader, Source
 from topic_core.model.fitted import Fitted
 from topic_core.model.method import Candidate, Diagnostics, Learnt, Method, Panel, Queries, already
@@ -31,6 +32,7 @@ from topic_core.storage import Arrays
 from topic_core.text.texts import Texts
 
 _AGREE = 1.1  # the R-hat up to which chains are said to agree
+_SHARES_AT_ONCE = 1 << 22  # texts × topics on one device
 _PLOTTED = {"n_tables": "Tables", "n_restaurants": "Restaurants", "gamma": "γ", "delta": "δ"}
 _EXPLANATION = (
     "DESTM samples its topics in sweeps over the corpus. The log-likelihood should level off within the "
@@ -160,22 +162,27 @@ class Sampler(Method[Sampled]):
             yield learnt
 
     def _learnt(self, documents: Documents, setup: Setup, runs: list[Run], n_topics: int) -> Learnt[Sampled]:
-        def of_rows(values: np.ndarray, fill: float) -> np.ndarray:
-            rows = np.full((len(documents.texts), *values.shape[1:]), fill, values.dtype)
+        def of_rows(values: np.ndarray) -> np.ndarray:
+            rows = np.full(len(documents.texts), -1, values.dtype)
             rows[setup.row_of_text] = values
             return rows
 
         def shares_of(mix: np.ndarray, links: Links | None) -> np.ndarray:
-            found = text_shares(
-                place(whole_columns(mix, mesh), mesh, COLUMNS), *place((copies, links), mesh), mesh
-            )
-            return of_rows(fetch(found)[:, :n_topics], 1 / n_topics)
+            """Some topics at a time, to spare memory. The last turn may overlap the one before."""
+            shares = np.full((len(documents.texts), n_topics), 1 / n_topics, np.float32)
+            n_turns = ceil_div(len(mix) * n_topics, _SHARES_AT_ONCE * device_count(mesh))
+            width, given = ceil_div(n_topics, n_turns), place((copies, links), mesh)
+            for first in np.minimum(range(0, n_topics, width), n_topics - width):
+                some = place(whole_columns(mix[:, first : first + width], mesh), mesh, COLUMNS)
+                found = fetch(text_shares(some, *given, mesh))
+                shares[setup.row_of_text, first : first + width] = found[:, :width]
+            return shares
 
         best = int(np.argmax([run.trace.log_likelihood[run.burn_in :].mean() for run in runs]))
         run, copies, mesh = runs[best], first_copies(documents, setup.row_of_text), setup.data.mesh
         means = run.estimates()
         shares, own = shares_of(means.table_mix, setup.links), shares_of(means.own_mix, None)
-        labels = of_rows(shares.argmax(1)[setup.row_of_text], -1)
+        labels = of_rows(shares.argmax(1)[setup.row_of_text])
         state = Sampled(
             chain=best,
             burn_in=[run.burn_in for run in runs],
@@ -188,8 +195,8 @@ class Sampler(Method[Sampled]):
             own_mix=own,
             word_given_topic=means.word_given_topic[:, :n_topics],
             topic_tokens=means.topic_tokens[:n_topics],
-            tables=of_rows(run.tables, -1),
-            restaurants=of_rows(run.restaurants, -1),
+            tables=of_rows(run.tables),
+            restaurants=of_rows(run.restaurants),
             tolerance=self.tolerance,
             n_planes=None if setup.data.signatures is None else PLANES,
         )

@@ -13,10 +13,11 @@ import numpy as np
 
 from destm_jax import checkpoints
 from destm_jax.kernels.data import Links
-from destm_jax.kernels.guided import Start, link_texts, start_from
+from destm_jax.kernels.guided import LEAST_GUIDE, Start, link_texts
 from prosit_jax.kernels.refined import Graph, Refinement, link
 from prosit_jax.partitioning import Partitioner, Request
 from prosit_jax.preparing import search_points
+from topic_core.kernels.mesh import take_padded
 from topic_core.model.documents import Source
 from topic_core.model.method import warn_if_not_asked
 from topic_core.storage import Arrays, prefixed, section
@@ -113,7 +114,8 @@ def find(source: Source, asked: Sequence[int | None], checkpoint: Any, n_chains:
             rows = partitioner.points.rows_in_order()
             origin = Origin(rows, link_texts(found.graph, partitioner.points.point_of_row[rows]), {})
         rows = origin.row_of_text
-        shares = start_from(found.labels, _with_documents(found.shares, source.cut), rows).guide
+        shares = take_padded(_with_documents(found.shares, source.cut), rows)  # a CPU reads it in place
+        shares.clip(min=LEAST_GUIDE, out=shares)
         origin.guides.setdefault(n_topics, Guide(shares, found.clusters[rows], found.topic_of_name))
     assert origin is not None
     return origin

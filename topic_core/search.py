@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
+import pyarrow as pa
 from jax.sharding import Mesh
 
 from topic_core.forking import check_not_forked
@@ -137,8 +138,9 @@ class Index:
     def _nearest(self, queries: jax.Array, keys: _Keys, k: int) -> Neighbours:
         (vectors, ids, lists), mesh = keys, self.mesh
         if lists is not None:
-            tile = Tile(256, 128) if on_cpu(mesh) else Tile(self.tile.queries, 512)
-            return nearest_in_lists(queries, vectors, lists, k, PROBES, ids, tile=tile, mesh=mesh)
+            width, at_once = (128, 1) if on_cpu(mesh) else (512, ceil_div(self.tile.queries, 128))
+            shape: Any = {"tile": Tile(256, width), "at_once": at_once}
+            return nearest_in_lists(queries, vectors, lists, k, PROBES, ids, **shape, mesh=mesh)
         if self._is_split:
             return nearest_in_parts(queries, vectors, ids, k, tile=self.tile, mesh=mesh)
         run = quick_jit(nearest, ("k", "tile", "mesh"), mesh, queries.size)
@@ -187,7 +189,9 @@ class Index:
         check_not_forked()
         keys, n_points = self._place(), len(self.points)
         if self.lists is not None:  # the points of one list probe much the same lists
-            return self._search(keys, self.points, np.argsort(self.lists.list_of_key), POOL, title)
+            found = self._search(keys, self.points, np.argsort(self.lists.list_of_key), POOL, title)
+            pa.system_memory_pool().release_unused()  # or malloc keeps the threads' 300 MB of scratch
+            return found
         if n_points > EXACT_UP_TO or not pairs_pay(len(keys.vectors), POOL + SPARE, self.mesh):
             return self._search(keys, self.points, np.arange(n_points), POOL, title)  # it reports progress
         with bar(title):

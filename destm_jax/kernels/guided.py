@@ -22,7 +22,7 @@ from prosit_jax.kernels.refined import Graph, Refinement
 from topic_core.errors import InputError
 
 PRIORS = Priors(beta=300.0, delta=0.1)
-_LEAST_GUIDE = 1e-12  # so that no topic is ruled out, and no token is left without one
+LEAST_GUIDE = 1e-12  # so that no topic is ruled out, and no token is left without one
 
 
 class Order(NamedTuple):
@@ -70,11 +70,6 @@ def link_texts(graph: Graph, point_of_text: Any) -> Links:
     ids = firsts[targets] + (ranks[:, None] + 1) % xp.maximum(counts[targets], 1)
     weights = xp.column_stack([graph.weights[point_of_text], counts[point_of_text] > 1])
     return Links(xp.minimum(ids, len(point_of_text) - 1).astype(xp.int32), weights.astype(xp.float32))
-
-
-def start_from(labels: Any, shares: Any, row_of_text: Any) -> Start:
-    """The sampler's first topics and its guide, from the rows' in NumPy or JAX."""
-    return Start(labels[row_of_text], shares[row_of_text].clip(min=_LEAST_GUIDE))
 
 
 def _until_level(chain: Chain, data: sampler.Data, design: Design, draws: Draws) -> tuple[Chain, Info, Array]:
@@ -156,7 +151,8 @@ def fit(
     links = link_texts(features.graph, order.point_of_text)
     labels = first.labels if labels is None else jnp.asarray(labels)
     guide = first.shares if guide is None else jnp.asarray(guide)
-    texts, start = data.texts.with_links(links), start_from(labels, guide, order.row_of_text)
+    texts = data.texts.with_links(links)
+    start = Start(labels[order.row_of_text], guide[order.row_of_text].clip(min=LEAST_GUIDE))
     chex.assert_shape(start.guide, (texts.n_texts, max_topics))
     key = jax.random.fold_in(key, 0)  # as for the estimator's first chain
     chain = begin(key, texts, priors, design, learn_priors, n_topics=first.n_topics, **start._asdict())

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from destm_jax import DESTM, running
+from destm_jax import DESTM, running, sampler
 from destm_jax.running import Schedule
 from experiments import corpora
 from tests.complaints import complaints, hashed
@@ -87,6 +87,16 @@ def test_a_killed_run_resumes_to_the_unbroken_result(tmp_path, monkeypatch, caps
     for change, message in [({"n_sweeps": 50}, "past n_sweeps"), ({"gamma": 0.2}, "other texts, vectors or")]:
         with pytest.raises(InputError, match=message):
             model.set_params(**change).fit(TEXTS)
+
+
+@pytest.mark.slow
+def test_shares_worked_out_in_turns_equal_those_of_one_turn(monkeypatch):
+    """Five topics take turns of two, so the last turn overlaps."""
+    whole = DESTM(5, encoder=hashed).fit(TEXTS)
+    monkeypatch.setattr(sampler, "_SHARES_AT_ONCE", 2 * len(TEXTS))
+    in_turns = DESTM(5, encoder=hashed).fit(TEXTS)
+    np.testing.assert_array_equal(in_turns.doc_topic_, whole.doc_topic_)
+    np.testing.assert_array_equal(in_turns.own_topic_, whole.own_topic_)
 
 
 @pytest.mark.slow
