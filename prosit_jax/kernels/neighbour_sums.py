@@ -6,7 +6,7 @@ from functools import partial
 import jax.numpy as jnp
 from jax import Array, lax
 
-from topic_core.kernels.blocks import BLOCK, lists_by, map_rows
+from topic_core.kernels.blocks import BLOCK, ceil_div, lists_by
 from topic_core.kernels.fixed_point import add_steps, step_for
 
 Add = Callable[[Array, Array], Array]
@@ -18,11 +18,11 @@ def _by_point(ids: Array, halves: Array) -> Add:
     incoming = lists_by(jnp.where(halves > 0, ids, size).ravel(), size)
     sources, weights = incoming.members // n_links, halves.ravel()[incoming.members]
     most_first = jnp.argsort(-incoming.sizes)  # a block takes as long as its point with most links in
-    places = jnp.argsort(most_first)
+    block = min(max(BLOCK // 2, size // 256), 16 * BLOCK, size)
 
     def add(totals: Array, values: Array) -> Array:
-        def of_block(numbers: Array) -> Array:
-            rows = most_first[numbers]
+        def add_block(turn: Array, found: Array) -> Array:
+            rows = lax.dynamic_slice_in_dim(most_first, turn * block, block)  # the last block may overlap
             starts, sizes, targets, out = incoming.starts[rows], incoming.sizes[rows], ids[rows], halves[rows]
 
             def add_link(position: Array, sums: Array) -> Array:
@@ -30,9 +30,10 @@ def _by_point(ids: Array, halves: Array) -> Add:
                 return sums + jnp.where(position < sizes, weights[at], 0)[:, None] * values[sources[at]]
 
             outgoing = sum(out[:, at, None] * values[targets[:, at]] for at in range(n_links))
-            return lax.fori_loop(0, sizes[0], add_link, totals[rows] + outgoing)
+            sums = lax.fori_loop(0, sizes[0], add_link, totals[rows] + outgoing)
+            return found.at[rows].set(sums, unique_indices=True)
 
-        return map_rows(of_block, size, size, min(max(BLOCK // 2, size // 256), 16 * BLOCK))[places]
+        return lax.fori_loop(0, ceil_div(size, block), add_block, jnp.zeros_like(totals))
 
     return add
 

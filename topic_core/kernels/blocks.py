@@ -20,8 +20,11 @@ def ceil_div(count: Any, size: int) -> Any:
 
 
 def bucket(count: int, least: int = 512) -> int:
-    """A padded size at most an eighth above `count`, so that corpora of like size share a program."""
-    step = max(least, 1 << max(int(count).bit_length() - 4, 0))
+    """A padded size at most an eighth above `count`, so that corpora of like size share a program.
+
+    Past a million, memory matters more than compiling, so the steps grow no further.
+    """
+    step = max(least, 1 << min(max(int(count).bit_length() - 4, 0), 16))
     return step * ceil_div(max(int(count), 1), step)
 
 
