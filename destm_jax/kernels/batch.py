@@ -12,7 +12,6 @@ from destm_jax.kernels.restaurants import Queue
 from topic_core.kernels.blocks import ceil_div
 
 _Carry = TypeVar("_Carry")
-_UNROLLED = 8  # turns that an accelerator's compiler sees at once, and may fuse
 
 
 class Batch(NamedTuple):
@@ -53,20 +52,22 @@ def over_tokens(
     A CPU stops at the block's longest text. An accelerator would have to tell its host at every turn whether
     to go on, so it covers the whole width, and a turn must change nothing past a text's end. Unless `size`
     fixes the positions in a turn, it takes all those of short texts in one.
+
+    The loop is not unrolled: with eight turns fused, XLA's code for a CPU takes over 40 times as long.
     """
 
-    def loop(size: int, n_positions: Array | int, carry: _Carry, unroll: int | None = None) -> _Carry:
+    def loop(size: int, n_positions: Array | int, carry: _Carry) -> _Carry:
         def body(number: Array, now: _Carry) -> _Carry:
             first = jnp.asarray(number * size, jnp.uint32)  # so no slice has to wrap a negative index
             return turn(first, size, now)
 
-        return lax.fori_loop(0, ceil_div(n_positions, size), body, carry, unroll=unroll)
+        return lax.fori_loop(0, ceil_div(n_positions, size), body, carry)
 
     wide = size or (width if width <= SHORT else stride(width))
     return lax.platform_dependent(
         start,
         cpu=lambda carry: loop(size or stride(width), lengths.max(), carry),
-        default=lambda carry: loop(wide, width, carry, _UNROLLED),
+        default=lambda carry: loop(wide, width, carry),
     )
 
 
