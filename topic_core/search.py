@@ -139,8 +139,9 @@ class Index:
         (vectors, ids, lists), mesh = keys, self.mesh
         if lists is not None:
             width, at_once = (128, 1) if on_cpu(mesh) else (512, ceil_div(self.tile.queries, 128))
-            shape: Any = {"tile": Tile(256, width), "at_once": at_once}
-            return nearest_in_lists(queries, vectors, lists, k, PROBES, ids, **shape, mesh=mesh)
+            return nearest_in_lists(
+                queries, vectors, lists, k, PROBES, ids, tile=Tile(256, width), at_once=at_once, mesh=mesh
+            )
         if self._is_split:
             return nearest_in_parts(queries, vectors, ids, k, tile=self.tile, mesh=mesh)
         run = quick_jit(nearest, ("k", "tile", "mesh"), mesh, queries.size)

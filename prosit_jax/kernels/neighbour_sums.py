@@ -13,7 +13,10 @@ Add = Callable[[Array, Array], Array]
 
 
 def _by_point(ids: Array, halves: Array) -> Add:
-    """Each point gathers its incoming links, one after another."""
+    """Each point gathers its incoming links, one after another.
+
+    A block's sums go straight to their rows. `map_rows` would need a second array to put them in order.
+    """
     size, n_links = halves.shape
     incoming = lists_by(jnp.where(halves > 0, ids, size).ravel(), size)
     sources, weights = incoming.members // n_links, halves.ravel()[incoming.members]

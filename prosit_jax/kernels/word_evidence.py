@@ -67,10 +67,8 @@ def word_evidence(
 
     given = log_counts, presence, lengths, n_topics
     unused = partial(jnp.zeros, (len(labels), n_topics), jnp.float32)  # a CPU, slow to scatter, reads none
-    scattered, by_point = (
-        lax.platform_dependent(cpu=unused, default=partial(_by_word, *given)),
-        _by_point(*given),
-    )
+    scattered = lax.platform_dependent(cpu=unused, default=partial(_by_word, *given))
+    by_point = _by_point(*given)
 
     def evidence(rows: Array) -> Array:
         scores = lax.platform_dependent(rows, cpu=by_point, default=lambda rows: scattered[rows])
