@@ -1,8 +1,7 @@
 """The refined method's last stage: each point takes the topic for which it has the most evidence."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -10,19 +9,17 @@ from jax import Array, lax
 
 from prosit_jax.graph import Graph
 from prosit_jax.refinement import Refinement, as_arrays
-from topic_core.ops.blocks import ceil_div
 from topic_core.ops.compiling import compiled
-from topic_core.ops.fixed_point import group_sizes, group_sums, in_steps, step_for
+from topic_core.ops.fixed_point import group_sizes, group_sums
 from topic_core.ops.neighbours import cosines, highest, normalised
 from topic_core.ops.presence import Presence
-from topic_core.ops.rows import by_columns, by_rows
+from topic_core.ops.rows import by_rows
+from topic_core.ops.sparse import Sparse, from_entries, product
 
 _TEMPERATURE = 4.0  # the four kinds of evidence overlap, so their sum overstates the odds
 _LEAST_VOTE = 0.02
 _LEAST_POINTS = 5  # a smaller topic has few words that two of its texts share
 _WORD_PRIOR = 0.1
-_LARGEST_LOG = 22  # of a count that fits an int32
-_ENTRIES = 1 << 22  # words × topics in one scatter
 
 
 class _Points(NamedTuple):
@@ -41,45 +38,25 @@ class _Topics(NamedTuple):
     smoothed_centres: Array
 
 
-def _add_words(table: Array, presence: Presence, n_points: int) -> Array:
-    """For each point, the sum of its words' rows of an integer table. Long corpora take several runs."""
-    n_entries = len(presence.words)
-    run = min(ceil_div(_ENTRIES, table.shape[1]), n_entries)
-
-    def add_run(number: Array, sums: Array) -> Array:
-        at = number * run + jnp.arange(run)
-        points = presence.documents.at[at].get(mode="fill", fill_value=n_points)
-        return sums.at[points].add(table[presence.words[at]], mode="drop")
-
-    return lax.fori_loop(0, ceil_div(n_entries, run), add_run, jnp.zeros((n_points, table.shape[1]), "int32"))
-
-
-def _word_evidence(labels: Array, presence: Presence, n_topics: int, n_words: int) -> Array:
+def _word_evidence(labels: Array, presence: Presence, held: Sparse, n_topics: int, n_words: int) -> Array:
     """(points, topics) naive Bayes scores, with each point's own words left out of its topic's counts."""
     topics = labels.at[presence.documents].get(mode="fill", fill_value=n_topics)
     counts = jnp.zeros((n_words, n_topics), jnp.int32).at[presence.words, topics].add(1, mode="drop")
-    lengths = group_sizes(presence.documents, len(labels)).astype(jnp.float32)[:, None]
-    step = step_for(_LARGEST_LOG * lengths.max())
-
-    def logs(counts: Array) -> Array:
-        return in_steps(jnp.log(jnp.maximum(counts, 0).astype(jnp.float32) + _WORD_PRIOR), step)
-
-    in_others = by_columns(partial(_add_words, n_points=len(labels)), logs(counts), presence)
-    without_own = logs(counts[presence.words, topics] - 1)
-    in_own = jnp.zeros(len(labels), jnp.int32).at[presence.documents].add(without_own, mode="drop")
+    lengths = jnp.diff(held.starts).astype(jnp.float32)[:, None]
+    both = jnp.maximum(jnp.hstack([counts, counts - 1]), 0).astype(jnp.float32)
+    in_others, in_own = jnp.split(product(held, jnp.log(both + _WORD_PRIOR)), 2, axis=1)
     is_own = labels[:, None] == jnp.arange(n_topics)
     totals = counts.sum(0).astype(jnp.float32) + _WORD_PRIOR * counts.any(1).sum(dtype=jnp.float32)
     log_own_total = jnp.log(jnp.maximum(totals[labels, None] - lengths, _WORD_PRIOR))
     log_totals = jnp.where(is_own, log_own_total, jnp.log(jnp.maximum(totals, _WORD_PRIOR)))
-    scores = step * jnp.where(is_own, in_own[:, None], in_others) - lengths * log_totals
+    scores = jnp.where(is_own, in_own, in_others) - lengths * log_totals
     return scores / jnp.sqrt(jnp.maximum(lengths, 1))  # the words of one text are far from independent
 
 
 def _votes(labels: Array, graph: Graph, n_topics: int) -> Array:
     """The share of each point's links that leads into each topic."""
-    topics, votes = labels[graph.ids], jnp.zeros((len(graph.ids), n_topics), jnp.float32)
-    for place in range(graph.ids.shape[1]):
-        votes += jnp.where(topics[:, place, None] == jnp.arange(n_topics), graph.weights[:, place, None], 0)
+    is_in = labels[graph.ids][..., None] == jnp.arange(n_topics)
+    votes = jnp.where(is_in, graph.weights[..., None], 0).sum(1)
     totals = graph.weights.sum(1, keepdims=True)
     return votes / jnp.where(totals > 0, totals, 1)
 
@@ -162,22 +139,27 @@ def settle(
     graph, options = Graph(graph.ids, graph.weights.astype(jnp.float32)), as_arrays(options)
     points = _Points(vectors.astype(jnp.float32), smoothed.astype(jnp.float32), graph, log_prior)
     labels, exists = labels.astype(jnp.int32), group_sizes(labels, n_topics) > 0
+    held = from_entries(*presence, jnp.ones(len(presence.words)), len(labels))
 
-    def score(finish: Callable[[Array], Array], labels: Array, points: _Points, weights: Refinement) -> Array:
+    def score(finish: Callable[[Array], Array], labels: Array, by_words: Array, given: Any) -> Array:
         """Each block's scores are finished at once, so that a step never holds them all."""
-        centres = [
-            normalised(group_sums(each, labels, n_topics)) for each in (points.vectors, points.smoothed)
-        ]
-        by_words, topics = (
-            _word_evidence(labels, presence, n_topics, n_words),
-            _Topics(labels, exists, *centres),
-        )
-        return by_rows(lambda *given: finish(_scores(*given)), points, by_words, whole=(topics, weights))
+        points, weights = given
+        centres = (normalised(group_sums(each, labels, n_topics)) for each in points[:2])
+        whole = _Topics(labels, exists, *centres), weights
+        return by_rows(lambda *block: finish(_scores(*block)), points, by_words, whole=whole)
 
-    fixed = lax.stop_gradient((points, options))
+    def step(number: Array, carry: tuple[Array, Array]) -> tuple[Array, Array]:
+        """Step 0 only counts the words, so that counting is compiled once."""
 
-    def step(_: Array, labels: Array) -> Array:
-        return relabel(labels, score(highest, labels, *fixed), n_topics, _LEAST_POINTS)
+        def moved(labels: Array, by_words: Array) -> Array:
+            best = score(highest, labels, by_words, lax.stop_gradient((points, options)))
+            return relabel(labels, best, n_topics, _LEAST_POINTS)
 
-    labels = lax.fori_loop(0, options.settling_steps, step, labels)
-    return labels, score(lambda scores: jax.nn.softmax(scores / _TEMPERATURE), labels, points, options)
+        labels = lax.cond(number > 0, moved, lambda labels, _: labels, *carry)
+        return labels, _word_evidence(labels, presence, held, n_topics, n_words)
+
+    start = labels, jnp.zeros((len(labels), n_topics), jnp.float32)
+    labels, by_words = lax.fori_loop(0, options.settling_steps + 1, step, start)
+    return labels, score(
+        lambda found: jax.nn.softmax(found / _TEMPERATURE), labels, by_words, (points, options)
+    )

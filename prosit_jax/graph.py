@@ -12,7 +12,6 @@ from prosit_jax.refinement import MAX_LINKS, MAX_WIDTH, Refinement, as_arrays
 from topic_core.ops.blocks import BLOCK, if_known
 from topic_core.ops.compiling import compiled
 from topic_core.ops.inverted_lists import among_own_lists
-from topic_core.ops.link_sums import link_sums, two_way
 from topic_core.ops.mesh import device_count, on_cpu
 from topic_core.ops.neighbours import (
     FAR,
@@ -25,9 +24,11 @@ from topic_core.ops.neighbours import (
     tile_for,
 )
 from topic_core.ops.rows import by_rows, mesh_of, on_every_device
+from topic_core.ops.sparse import product, two_way
 
 SAMPLE = 8192  # points from which the main axes are found
-_CPU_TILE = Tile(256, 32_768)  # choosing among many keys at once saves a quarter of the time
+_DECOMPOSED = 768  # dimensions up to which decomposing their whole covariance is quickest
+_CPU_TILE = Tile(128, 32_768)  # choosing among many keys at once saves a quarter of the time
 _product: Callable[[Array, Array], Array] = partial(jnp.matmul, precision="highest")
 
 
@@ -59,16 +60,19 @@ def _main_axes(sample: Array, n_points: Array, width: int) -> tuple[Array, Array
     is_point = jnp.arange(len(sample))[:, None] < n_points
     mean = jnp.where(is_point, sample, 0).sum(0) / is_point.sum(dtype=jnp.float32)
     centred = jnp.where(is_point, sample - mean, 0)
-    axes = jnp.eye(sample.shape[1], min(sample.shape[1], width), dtype=jnp.float32)
-    if sample.shape[1] > width:
+
+    def strongest(coordinates: Array) -> Array:
+        return jnp.linalg.eigh(_product(coordinates.T, coordinates))[1][:, ::-1][:, :width]
+
+    def iterate(_: Array, basis: Array) -> Array:
+        return jnp.linalg.qr(_product(centred.T, _product(centred, basis)))[0]
+
+    if sample.shape[1] <= max(_DECOMPOSED, width):
+        axes = strongest(centred)
+    else:
         start = jnp.pad(centred[:width], ((0, width - len(centred[:width])), (0, 0))).T
-
-        def iterate(_: Array, axes: Array) -> Array:
-            return jnp.linalg.qr(_product(centred.T, _product(centred, axes)))[0]
-
-        axes = lax.fori_loop(0, 4, iterate, start)
-    along = _product(centred, axes)
-    axes = _product(axes, jnp.linalg.eigh(_product(along.T, along))[1][:, ::-1])
+        basis = lax.fori_loop(0, 4, iterate, start)
+        axes = _product(basis, strongest(_product(centred, basis)))
     return mean, jnp.pad(axes, ((0, 0), (0, width - axes.shape[1])))
 
 
@@ -83,7 +87,8 @@ def project(
 ) -> Array:
     """Centre unit vectors, keep their `width` main axes, and scale them to length 1 again.
 
-    The axes come from four steps of subspace iteration, Q ← orth(XᵀX Q), on the first 8,192 points X.
+    The axes are the eigenvectors of XᵀX, for the first 8,192 points X. Past 768 dimensions they come from
+    four steps of subspace iteration, Q ← orth(XᵀX Q).
 
     Args:
         points: (points, d) unit vectors.
@@ -228,6 +233,6 @@ def smooth(vectors: Array, graph: Graph, options: Refinement = Refinement()) -> 
     links = two_way(*graph)
 
     def step(_: Array, now: Array) -> Array:
-        return by_rows(normalised, now + link_sums(now, links))
+        return by_rows(normalised, now + product(links, now))
 
     return lax.fori_loop(0, as_arrays(options).smoothing_steps, step, vectors.astype(jnp.float32))

@@ -98,30 +98,26 @@ def clearest_level(losses: Array, n_clusters: Array, least: Array, most: Array, 
     return jnp.where(allowed.any(), best, jnp.minimum(least, n_clusters)).astype(jnp.int32)
 
 
-def tightness_by_level(tree: Hierarchy) -> tuple[Array, Array]:
-    """At place K, for the tree cut at K topics: the points' mean tightness, and the largest topic's size.
+def tightness_by_level(tree: Hierarchy) -> Array:
+    """At place K, the points' mean tightness where the tree is cut at K topics.
 
     A topic's tightness is the root of the mean cosine between its points, which follows from their sum.
     """
 
-    def total(sums: Array, size: Array) -> Array:
+    def total(clusters: Array) -> Array:
+        sums, size = clusters[:, :-1], clusters[:, -1]
         return size * jnp.sqrt(jnp.maximum((sums**2).sum(-1) - size, 0) / jnp.maximum(size * (size - 1), 1))
 
-    def make_round(number: Array, carry: tuple[Array, ...]) -> tuple[Array, ...]:
-        sums, sizes, changes, made = carry
-        (a, b), is_due = tree.merges[:2], tree.merges.rounds == number + 1
-        joined, size, kept = sums[a] + sums[b], sizes[a] + sizes[b], jnp.where(is_due, a, len(sums))
-        before = total(sums, sizes)
-        changes = jnp.where(is_due, total(joined, size) - before[a] - before[b], changes)
-        sums, sizes = sums.at[kept].set(joined, mode="drop"), sizes.at[kept].set(size, mode="drop")
-        return sums, sizes, changes, jnp.where(is_due, size, made)
+    def merge(clusters: Array, pair: tuple[Array, Array]) -> tuple[Array, Array]:
+        """A cluster's size follows its sum, as one more column."""
+        clusters = clusters.at[pair[0]].add(clusters[pair[1]])
+        return clusters, clusters[jnp.stack(pair)]
 
-    start, nothing = (tree.own_sums, tree.sizes.astype(jnp.float32)), jnp.zeros_like(tree.merges.losses)
-    *_, changes, sizes = lax.fori_loop(0, tree.merges.rounds.max(), make_round, (*start, nothing, nothing))
-    n_merges = jnp.maximum(tree.n_clusters - jnp.arange(len(changes) + 1), 0)
-    totals = jnp.cumsum(jnp.append(total(*start).sum(), changes))
-    largest = lax.cummax(jnp.append(start[1].max(), sizes))
-    return totals[n_merges] / start[1].sum(), largest[n_merges]
+    start = jnp.column_stack([tree.own_sums, tree.sizes.astype(jnp.float32)])
+    joined, absorbed = lax.scan(merge, start, tree.merges[:2])[1].swapaxes(0, 1)
+    changes = total(joined) - total(joined - absorbed) - total(absorbed)
+    totals = jnp.append(total(start).sum(), changes).cumsum()
+    return totals[jnp.maximum(tree.n_clusters - jnp.arange(len(totals)), 0)] / tree.sizes.sum()
 
 
 @compiled("max_topics")
@@ -133,7 +129,7 @@ def choose_n_topics(tree: Hierarchy, least: ArrayLike, tightness: ArrayLike, max
     n_points = tree.sizes.sum()
     most = jnp.minimum(max_topics, jnp.minimum(n_points // _LEAST_POINTS, tree.n_clusters // 2))
     clearest = clearest_level(tree.merges.losses, tree.n_clusters, jnp.int32(least), most, max_topics)
-    by_level, _ = tightness_by_level(tree)
+    by_level = tightness_by_level(tree)
     finest = jnp.minimum(jnp.int32(1.5 * jnp.sqrt(n_points)), tree.n_clusters // 2)
     levels = jnp.arange(len(by_level), dtype=jnp.int32)
     suffices = (by_level >= tightness * by_level[finest]) | (levels >= jnp.minimum(most, finest))

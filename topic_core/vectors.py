@@ -13,7 +13,7 @@ from topic_core.messages import shown
 from topic_core.ops.aligned import shared_zeros
 from topic_core.ops.duplicates import first_parallel
 
-_ROWS = 4096
+_ROWS = 256  # at once, which stay in a CPU's cache
 
 
 def as_vectors(vectors: Any, n_texts: int | None = None, width: int | None = None) -> np.ndarray:
@@ -157,7 +157,7 @@ def directions_of(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
     for start in range(0, len(rows), _ROWS):
         chunk = vectors[rows[start : start + _ROWS]].astype(np.float64)
         lengths = np.sqrt(np.einsum("nd,nd->n", chunk, chunk))
-        directions[start : start + _ROWS] = chunk / np.maximum(lengths, 1e-300)[:, None]
+        directions[start : start + _ROWS] = np.divide(chunk, np.maximum(lengths, 1e-300)[:, None], out=chunk)
     return directions
 
 

@@ -46,7 +46,7 @@ def nested(spread, n=480):
 
 def test_tightness_is_the_root_of_the_mean_cosine_in_each_points_topic():
     vectors, tree = nested(1.0)
-    tightness, largest = jax.jit(tightness_by_level)(tree)
+    tightness = jax.jit(tightness_by_level)(tree)
     for n_topics in (1, 4, 11, 300):
         labels = np.asarray(cut(tree.merges, tree.n_clusters, n_topics))[tree.clusters]
         members = [vectors[labels == topic] for topic in range(n_topics)]
@@ -57,7 +57,6 @@ def test_tightness_is_the_root_of_the_mean_cosine_in_each_points_topic():
             labels
         )
         assert tightness[n_topics] == pytest.approx(expected, abs=1e-3)
-        assert largest[n_topics] == max(map(len, members))
 
 
 def test_a_clear_level_stays_and_a_vague_one_goes_finer():

@@ -82,10 +82,23 @@ class Lists(NamedTuple):
     sizes: Array
 
 
+def stable_order(numbers: Array, most: int) -> Array:
+    """`argsort` of whole numbers from 0 to `most`, as a radix sort.
+
+    A CPU sorts one array five times as fast as two, so each digit shares a word with its position.
+    """
+    positions = jnp.arange(len(numbers), dtype=jnp.uint32)
+    order, n_bits = positions, max(len(numbers) - 1, 1).bit_length()
+    for shift in range(0, int(most).bit_length(), 32 - n_bits):
+        words = numbers[order].astype(jnp.uint32) >> shift << n_bits | positions
+        order = order[lax.sort(words, is_stable=False) % (1 << n_bits)]
+    return order.astype(jnp.int32)
+
+
 def lists_by(owners: Array, n_lists: int) -> Lists:
-    """For each owner the positions that name it, in order. An owner of `n_lists` means none."""
+    """For each owner the positions that name it, in order. An owner of `n_lists` or more means none."""
     sizes = group_sizes(owners, n_lists)
-    return Lists(jnp.argsort(owners, stable=True).astype(jnp.int32), jnp.cumsum(sizes) - sizes, sizes)
+    return Lists(stable_order(jnp.minimum(owners, n_lists), n_lists), jnp.cumsum(sizes) - sizes, sizes)
 
 
 def add_lists(totals: Array, values: Array, lists: Lists) -> Array:

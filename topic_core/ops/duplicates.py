@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 _TABLES = 6
 _PROJECTIONS = 4  # for each table
 _BIN = 2e-5  # rounding moves a projection by about 1e-7
-_ROWS = 16_384
+_ROWS = 64  # at once: too few to wake the threads of BLAS, which then spin while the fit needs their cores
 
 
 def first_parallel(directions: np.ndarray) -> np.ndarray:

@@ -8,9 +8,7 @@ from jax import Array, lax
 
 from topic_core.ops.blocks import map_rows, rows_at_once, true_first
 from topic_core.ops.compiling import compiled
-from topic_core.ops.neighbours import cosines, normalised
-
-_RIVALS = 4
+from topic_core.ops.neighbours import cosines, highest, normalised
 
 
 class Merges(NamedTuple):
@@ -42,22 +40,16 @@ def _partners(sums: Array, is_alive: Array) -> tuple[Array, Array, Array]:
     directions, lengths, size = normalised(sums), jnp.linalg.norm(sums, axis=1), len(sums)
     living, n_living = true_first(is_alive)
 
-    def of_block(places: Array) -> tuple[Array, ...]:
-        """A product is quick but rounds coarsely, so it only picks the rivals."""
+    def of_block(places: Array) -> Array:
         rows = living[places]
-        own, own_lengths = directions[rows], lengths[rows, None]
-        is_other = is_alive & (jnp.arange(size) != rows[:, None])
-        rough = _loss(own_lengths, lengths, 2 - 2 * cosines(own, directions))
-        rivals = lax.top_k(jnp.where(is_other, -rough, -jnp.inf), min(_RIVALS, size))[1]
-        squared_chords = ((directions[rivals] - own[:, None]) ** 2).sum(2)
-        losses = _loss(own_lengths, lengths[rivals], squared_chords)
-        losses = jnp.where(jnp.take_along_axis(is_other, rivals, 1), losses, jnp.inf)
-        best = jnp.arange(len(rows)), losses.argmin(1)
-        return rivals[best], losses[best], 1 - squared_chords[best] / 2
+        is_other = is_alive[:, None] & (jnp.arange(size)[:, None] != rows)
+        rough = _loss(lengths[:, None], lengths[rows], 2 - 2 * cosines(directions, directions[rows]))
+        return highest(jnp.where(is_other, -rough, -jnp.inf), 0)
 
-    found = map_rows(of_block, n_living, size, rows_at_once(None) // 8)
-    partners, losses, alike = (each[jnp.cumsum(is_alive) - 1] for each in found)
-    return partners, jnp.where(is_alive, losses, jnp.inf), alike
+    partners = map_rows(of_block, n_living, size, rows_at_once(None) // 8)[jnp.cumsum(is_alive) - 1]
+    squared_chords = ((directions - directions[partners]) ** 2).sum(1)  # a product rounds small losses away
+    losses = _loss(lengths, lengths[partners], squared_chords)
+    return partners, jnp.where(is_alive, losses, jnp.inf), 1 - squared_chords / 2
 
 
 def _merge_round(forest: _Forest) -> _Forest:

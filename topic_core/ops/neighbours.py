@@ -22,7 +22,8 @@ MARGIN = 1e-5  # how far a product's cosine is distrusted
 SPARE = 7  # places on a shortlist beyond the neighbours asked for
 NONE = -4.0  # the cosine of an unfilled place
 FAR = 4.0  # and its chord
-_STRIDE, _WIDE = 16, 2048  # a narrower tile is not worth thinning out
+_BUCKET = 8  # cosines that one maximum stands for
+_RANKED = 1024  # rows, whose numbers share an int32 with a cosine
 
 
 class Tile(NamedTuple):
@@ -89,14 +90,16 @@ def cosines(queries: Array, keys: Array) -> Array:
     return jnp.einsum("qd,kd->qk", queries, keys, precision="highest")
 
 
-def highest(scores: Array) -> Array:
-    """`argmax` of each row, several times quicker on a CPU."""
-    return lax.top_k(scores, 1)[1][:, 0]
+def highest(scores: Array, axis: int = 1) -> Array:
+    """`argmax`, by two maxima, which a CPU takes in half the time. It is 0 where a score is NaN."""
+    places = lax.broadcasted_iota(jnp.float32, scores.shape, axis)
+    is_lower = scores < scores.max(axis, keepdims=True)
+    return jnp.where(is_lower, jnp.inf, places).min(axis).astype(jnp.int32)
 
 
 def most_alike(queries: Array, keys: Array) -> Array:
     """The key with each query's highest cosine, where a near tie needs none of `nearest`'s care."""
-    return highest(cosines(queries, keys))
+    return highest(cosines(keys, queries), 0)
 
 
 def empty_shortlist(n_queries: int, places: int) -> Shortlist:
@@ -105,32 +108,56 @@ def empty_shortlist(n_queries: int, places: int) -> Shortlist:
     )
 
 
-def _tile(queries: Array, keys: Array, start: Any, width: int, order: Array | None) -> tuple[Array, Array]:
-    """Where a tile begins, which is before `start` at the end of unpermuted keys, and its cosines."""
+def _tile(keys: Array, start: Any, width: int, order: Array | None) -> tuple[Array, Array]:
+    """Where a tile begins, which is before `start` at the end of unpermuted keys, and its keys."""
     if order is not None:
-        return start, cosines(queries, keys[order[start + jnp.arange(width)]])
+        return start, keys[order[start + jnp.arange(width)]]
     first = jnp.minimum(start, len(keys) - width).astype(jnp.int32)
-    return first, cosines(queries, lax.dynamic_slice_in_dim(keys, first, width))
+    return first, lax.dynamic_slice_in_dim(keys, first, width)
 
 
 def tile_cosines(
     queries: Array, keys: Array, start: Any, stop: Any, width: int, order: Array | None = None
 ) -> tuple[Array, Array]:
     """Where a tile begins, and its cosines, with `NONE` outside [start, stop). `order` permutes the keys."""
-    first, found = _tile(queries, keys, start, width, order)
+    first, tile = _tile(keys, start, width, order)
     ids = first + jnp.arange(width)
-    return first, jnp.where((ids >= start) & (ids < stop), found, NONE)
+    return first, jnp.where((ids >= start) & (ids < stop), cosines(queries, tile), NONE)
 
 
-def _leading(values: Array, stride: int, places: int) -> Array:
-    """Columns that include each row's best: those of the strides with the best maxima.
+def _best_rows(found: Array, places: int) -> Array:
+    """(places, columns): the rows of each column's highest cosines, from the best down, to within 1e-6.
 
-    `top_k` is slow and `max` is not, so this thins a row out first.
+    A CPU's `top_k` takes one query at a time, on one core. Taking the next maximum of all queries at once is
+    several times quicker. A row's number makes its cosine unique.
     """
-    strides = values.reshape(len(values), stride, -1)
-    leading = lax.top_k(reduce(jnp.maximum, jnp.unstack(strides, axis=1)), places)[1]
-    offsets = strides.shape[2] * jnp.arange(stride, dtype=jnp.int32)
-    return (leading[:, None] + offsets[:, None]).reshape(len(values), -1)
+    if not on_cpu(None) or len(found) > _RANKED:
+        return lax.top_k(found.T, places)[1].T
+    steps = (jnp.maximum(found, -1.5) * 2**20).astype(jnp.int32)
+    unique = steps * _RANKED - jnp.arange(len(found), dtype=jnp.int32)[:, None]
+
+    def next_best(last: Array, _: None) -> tuple[Array, Array]:
+        best = jnp.where(unique < last, unique, -(2**31)).max(0)
+        return best, best
+
+    return -lax.scan(next_best, jnp.full(found.shape[1], 2**31 - 1, "int32"), length=places)[1] & _RANKED - 1
+
+
+def _pick(values: Array, rows: Array) -> Array:
+    return jnp.take_along_axis(values, rows, 0, mode="promise_in_bounds")
+
+
+def _leading(found: Array, places: int) -> Array:
+    """Few rows that include each column's best: those of the buckets with the best maxima."""
+    n_buckets = len(found) // _BUCKET
+    if len(found) % _BUCKET or n_buckets < max(2 * places, 64):
+        return jnp.broadcast_to(jnp.arange(len(found), dtype=jnp.int32)[:, None], found.shape)
+    maxima = reduce(jnp.maximum, jnp.split(found, _BUCKET))
+    buckets = _leading(maxima, places)
+    buckets = _pick(buckets, _best_rows(_pick(maxima, buckets), places))
+    return (buckets + n_buckets * jnp.arange(_BUCKET, dtype=jnp.int32)[:, None, None]).reshape(
+        -1, found.shape[1]
+    )
 
 
 def improve(
@@ -142,30 +169,25 @@ def improve(
     width: int,
     order: Array | None = None,
 ) -> Shortlist:
-    """Update a block's shortlists with `keys[start:stop]`, a tile at a time."""
+    """Update a block's shortlists with `keys[start:stop]`, a tile at a time. Each query has a column."""
     width, places = min(width, len(keys)), best.ids.shape[1]
-    pick = partial(jnp.take_along_axis, axis=1, mode="promise_in_bounds")
 
     def visit(number: Array, best: Shortlist) -> Shortlist:
         begin = start + number * width
-        first, products = _tile(queries, keys, begin, width, order)
+        first, tile = _tile(keys, begin, width, order)
 
-        def masked(found: Array, columns: Array) -> Array:
-            return jnp.where((first + columns >= begin) & (first + columns < stop), found, NONE)
+        def masked(found: Array, rows: Array) -> Array:
+            return jnp.where((first + rows >= begin) & (first + rows < stop), found, NONE)
 
-        found, columns = masked(products, jnp.arange(width)), None
-        if width % _STRIDE == 0 and width >= max(3 * _STRIDE * places, _WIDE):
-            columns = _leading(found, _STRIDE, places)
-            found = masked(pick(products, columns), columns)  # so that no masked copy of the tile is made
-            if places >= _STRIDE:
-                thinned = _leading(found, 4, places)
-                columns, found = pick(columns, thinned), pick(found, thinned)
-        top, at = lax.top_k(jnp.hstack([best.cosines, found]), places)
-        new = jnp.maximum(at - places, 0)
-        new = first + (new if columns is None else pick(columns, new))
-        return Shortlist(jnp.where(at < places, pick(best.ids, jnp.minimum(at, places - 1)), new), top)
+        products = cosines(tile, queries)
+        rows = _leading(masked(products, jnp.arange(width)[:, None]), places)
+        found = masked(_pick(products, rows), rows)  # so that no masked copy of the tile is made
+        ids, found = jnp.vstack([best.ids, first + rows]), jnp.vstack([best.cosines, found])
+        at = _best_rows(found, places)
+        return Shortlist(_pick(ids, at), _pick(found, at))
 
-    return lax.fori_loop(0, ceil_div(stop - start, width), visit, best)
+    best = lax.fori_loop(0, ceil_div(stop - start, width), visit, jax.tree.map(jnp.transpose, best))
+    return jax.tree.map(jnp.transpose, best)
 
 
 def shortlist(
