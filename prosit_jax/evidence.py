@@ -55,8 +55,9 @@ def _word_evidence(labels: Array, presence: Presence, held: Sparse, n_topics: in
 
 def _votes(labels: Array, graph: Graph, n_topics: int) -> Array:
     """The share of each point's links that leads into each topic."""
-    is_in = labels[graph.ids][..., None] == jnp.arange(n_topics)
-    votes = jnp.where(is_in, graph.weights[..., None], 0).sum(1)
+    topics, votes = labels[graph.ids], jnp.zeros((len(graph.ids), n_topics), jnp.float32)
+    for place in range(graph.ids.shape[1]):
+        votes += jnp.where(topics[:, place, None] == jnp.arange(n_topics), graph.weights[:, place, None], 0)
     totals = graph.weights.sum(1, keepdims=True)
     return votes / jnp.where(totals > 0, totals, 1)
 

@@ -10,7 +10,7 @@ from jax.sharding import Mesh
 
 from topic_core.ops.mesh import on_cpu
 
-_TINY, _SMALL = 140_000, 4_400_000  # entries of the arguments; not round, so that padding crosses neither
+_TINY, _SMALL = 140_000, 1_100_000  # entries of the arguments; not round, so that padding crosses neither
 
 
 @cache

@@ -24,6 +24,7 @@ NONE = -4.0  # the cosine of an unfilled place
 FAR = 4.0  # and its chord
 _BUCKET = 8  # cosines that one maximum stands for
 _RANKED = 1024  # rows, whose numbers share an int32 with a cosine
+_LOWEST = -(2**31)
 
 
 class Tile(NamedTuple):
@@ -137,10 +138,11 @@ def _best_rows(found: Array, places: int) -> Array:
     unique = steps * _RANKED - jnp.arange(len(found), dtype=jnp.int32)[:, None]
 
     def next_best(last: Array, _: None) -> tuple[Array, Array]:
-        best = jnp.where(unique < last, unique, -(2**31)).max(0)
+        best = jnp.where(unique < last, unique, _LOWEST).max(0)
         return best, best
 
-    return -lax.scan(next_best, jnp.full(found.shape[1], 2**31 - 1, "int32"), length=places)[1] & _RANKED - 1
+    ranked = lax.scan(next_best, jnp.full(found.shape[1], ~_LOWEST, jnp.int32), length=places)[1]
+    return -ranked % _RANKED
 
 
 def _pick(values: Array, rows: Array) -> Array:
@@ -155,9 +157,8 @@ def _leading(found: Array, places: int) -> Array:
     maxima = reduce(jnp.maximum, jnp.split(found, _BUCKET))
     buckets = _leading(maxima, places)
     buckets = _pick(buckets, _best_rows(_pick(maxima, buckets), places))
-    return (buckets + n_buckets * jnp.arange(_BUCKET, dtype=jnp.int32)[:, None, None]).reshape(
-        -1, found.shape[1]
-    )
+    offsets = n_buckets * jnp.arange(_BUCKET, dtype=jnp.int32)
+    return (buckets + offsets[:, None, None]).reshape(-1, found.shape[1])
 
 
 def improve(
