@@ -38,13 +38,18 @@ class _Topics(NamedTuple):
     smoothed_centres: Array
 
 
-def _word_evidence(labels: Array, presence: Presence, held: Sparse, n_topics: int, n_words: int) -> Array:
+def _word_evidence(labels: Array, held: Sparse, holders: Array, n_topics: int, n_words: int) -> Array:
     """(points, topics) naive Bayes scores, with each point's own words left out of its topic's counts."""
-    topics = labels.at[presence.documents].get(mode="fill", fill_value=n_topics)
-    counts = jnp.zeros((n_words, n_topics), jnp.int32).at[presence.words, topics].add(1, mode="drop")
+    topics = labels.at[holders].get(mode="fill", fill_value=n_topics)
+    counts = jnp.zeros((n_words, n_topics), jnp.int32).at[held.columns, topics].add(1, mode="drop")
     lengths = jnp.diff(held.starts).astype(jnp.float32)[:, None]
-    both = jnp.maximum(jnp.hstack([counts, counts - 1]), 0).astype(jnp.float32)
-    in_others, in_own = jnp.split(product(held, jnp.log(both + _WORD_PRIOR)), 2, axis=1)
+
+    def logs(counts: Array) -> Array:
+        return jnp.log(jnp.maximum(counts, 0).astype(jnp.float32) + _WORD_PRIOR)
+
+    in_others = product(held, logs(counts))
+    without_own = held._replace(weights=logs(counts[held.columns, topics] - 1))
+    in_own = product(without_own, jnp.ones((n_words, 1), jnp.float32))
     is_own = labels[:, None] == jnp.arange(n_topics)
     totals = counts.sum(0).astype(jnp.float32) + _WORD_PRIOR * counts.any(1).sum(dtype=jnp.float32)
     log_own_total = jnp.log(jnp.maximum(totals[labels, None] - lengths, _WORD_PRIOR))
@@ -141,6 +146,7 @@ def settle(
     points = _Points(vectors.astype(jnp.float32), smoothed.astype(jnp.float32), graph, log_prior)
     labels, exists = labels.astype(jnp.int32), group_sizes(labels, n_topics) > 0
     held = from_entries(*presence, jnp.ones(len(presence.words)), len(labels))
+    holders = held.rows
 
     def score(finish: Callable[[Array], Array], labels: Array, by_words: Array, given: Any) -> Array:
         """Each block's scores are finished at once, so that a step never holds them all."""
@@ -157,7 +163,7 @@ def settle(
             return relabel(labels, best, n_topics, _LEAST_POINTS)
 
         labels = lax.cond(number > 0, moved, lambda labels, _: labels, *carry)
-        return labels, _word_evidence(labels, presence, held, n_topics, n_words)
+        return labels, _word_evidence(labels, held, holders, n_topics, n_words)
 
     start = labels, jnp.zeros((len(labels), n_topics), jnp.float32)
     labels, by_words = lax.fori_loop(0, options.settling_steps + 1, step, start)

@@ -11,24 +11,19 @@ from jax.typing import ArrayLike
 from prosit_jax.refinement import MAX_LINKS, MAX_WIDTH, Refinement, as_arrays
 from topic_core.ops.blocks import BLOCK, if_known
 from topic_core.ops.compiling import compiled
-from topic_core.ops.inverted_lists import among_own_lists
-from topic_core.ops.mesh import device_count, on_cpu
+from topic_core.ops.mesh import device_count
 from topic_core.ops.neighbours import (
     FAR,
     NONE,
     Neighbours,
-    Tile,
-    empty_shortlist,
-    improve,
     normalised,
-    tile_for,
 )
+from topic_core.ops.own_search import among_all, among_near
 from topic_core.ops.rows import by_rows, mesh_of, on_every_device
 from topic_core.ops.sparse import product, two_way
 
 SAMPLE = 8192  # points from which the main axes are found
 _DECOMPOSED = 768  # dimensions up to which decomposing their whole covariance is quickest
-_CPU_TILE = Tile(128, 32_768)  # choosing among many keys at once saves a quarter of the time
 _product: Callable[[Array, Array], Array] = partial(jnp.matmul, precision="highest")
 
 
@@ -130,7 +125,7 @@ def search(
         vectors: (points, d) unit vectors, as from `project`.
         n_points: The points that are not padding, traced.
         k: Static.
-        approximate: Static. Compare each point only with those in the inverted lists near it.
+        approximate: Static. Compare each point only with some 16,000 that lie near it.
 
     Returns:
         `Neighbours`, nearest first.
@@ -141,15 +136,8 @@ def search(
         True
     """
     vectors = lax.stop_gradient(vectors.astype(jnp.float32))
-    tile = _CPU_TILE if on_cpu(None) else tile_for(None)
-    if approximate:
-        return among_own_lists(vectors, n_points, k)
-
-    def nearest_to(block: Array, vectors: Array, n_points: Array) -> Neighbours:
-        ids, found = improve(empty_shortlist(len(block), k), block, vectors, 0, n_points, tile.keys)
-        return Neighbours(ids, jnp.where(found > NONE, jnp.sqrt(jnp.maximum(2 - 2 * found, 0)), FAR))
-
-    return by_rows(nearest_to, vectors, whole=(vectors, n_points), block=tile.queries)
+    ids, found = (among_near if approximate else among_all)(vectors, n_points, k)
+    return Neighbours(ids, jnp.where(found > NONE, jnp.sqrt(jnp.maximum(2 - 2 * found, 0)), FAR))
 
 
 @compiled()

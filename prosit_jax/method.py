@@ -42,7 +42,7 @@ def data_of(documents: Documents) -> Data:
     """With empty rows added, so that corpora of like size share their programs."""
     index, corpus = documents.index, documents.neutral(documents.corpus)
     point_of_row = padded(documents.point_of_row, coarse_bucket(len(documents.point_of_row)), -1)
-    return lay_out(index.points, point_of_row, corpus, index.lists is not None, index.mesh)
+    return lay_out(index.points, point_of_row, corpus, index.is_approximate, index.mesh)
 
 
 def _with_progress(name: str, stage: Callable[..., Any], *arguments: Any, **static: Any) -> Any:

@@ -66,12 +66,13 @@ class Index:
     points: np.ndarray
     mesh: Mesh | None
     tile: Tile
-    lists: InvertedLists | None = None
+    is_approximate: bool = False
+    known_lists: InvertedLists | None = None  # those of a saved or an extended index
 
     def __getstate__(self) -> dict[str, Any]:
         """Without the devices and the copies on them."""
         devices = None if self.mesh is None else device_names(self.mesh.devices.flat)
-        return {"points": self.points, "mesh": devices, "tile": self.tile, "lists": self.lists}
+        return {name: value for name, value in vars(self).items() if name != "_placed"} | {"mesh": devices}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, mesh=state["mesh"] and device_mesh(named_devices(state["mesh"])))
@@ -80,21 +81,23 @@ class Index:
         """An exact index of other vectors, on the same devices."""
         return Index(directions_of(centroids, np.arange(len(centroids))), self.mesh, self.tile)
 
-    def with_lists(self) -> "Index":
-        """The approximate index."""
+    @cached_property
+    def lists(self) -> InvertedLists | None:
+        """Those of an approximate index. They are made on first use, so a fit does not pay."""
+        if not self.is_approximate or self.known_lists is not None:
+            return self.known_lists
+        check_not_forked()
         n_lists = n_lists_for(len(self.points))
         centres = fetch(find_centres(self.points[: SAMPLED * n_lists], n_lists))
         size = min(coarse_bucket(len(self.points)), _LEAST_QUERIES)
         chunks = np.split(self.points, range(size, len(self.points), size))
         found = np.concatenate([fetch(nearest_centres(padded(chunk, size), centres)) for chunk in chunks])
-        return replace(self, lists=InvertedLists(centres, found[: len(self.points)]))
+        return InvertedLists(centres, found[: len(self.points)])
 
     def take(self, points: np.ndarray) -> "Index":
         """Some of the points. If they are few, their search is exact."""
-        index = Index(self.points[points], self.mesh, self.tile)
-        return (
-            index.with_lists() if self.lists is not None and len(points) > exact_limit(self.mesh) else index
-        )
+        is_approximate = self.is_approximate and len(points) > exact_limit(self.mesh)
+        return Index(self.points[points], self.mesh, self.tile, is_approximate)
 
     def extended(self, directions: np.ndarray) -> "Index":
         """With more points after these. In an approximate index each joins its nearest list."""
@@ -102,11 +105,11 @@ class Index:
         if lists is not None:
             nearest_lists = (directions @ lists.centres.T).argmax(1).astype(np.int32)
             lists = lists._replace(list_of_key=np.concatenate([lists.list_of_key, nearest_lists]))
-        return replace(self, points=np.vstack([self.points, directions]), lists=lists)
+        return replace(self, points=np.vstack([self.points, directions]), known_lists=lists)
 
     @property
     def _is_split(self) -> bool:
-        return self.mesh is not None and (self.lists is not None or len(self.points) > _FEW_KEYS)
+        return self.mesh is not None and (self.is_approximate or len(self.points) > _FEW_KEYS)
 
     def _layout(self) -> np.ndarray:
         """The point at each of the keys' places, or −1. On a mesh, a list lies whole on one device."""

@@ -93,5 +93,5 @@ def find_neighbours(
     vectors, mesh = as_vectors(vectors), device_mesh(devices)
     check_number("k", k, 1, len(vectors), whole=True)
     check_choice("neighbours", neighbours, ("exact", "approximate"))
-    index = Index(directions_of(vectors, np.arange(len(vectors))), mesh, tile_for(mesh))
-    return (index.with_lists() if neighbours == "approximate" else index).query(index.points, k)
+    directions = directions_of(vectors, np.arange(len(vectors)))
+    return Index(directions, mesh, tile_for(mesh), neighbours == "approximate").query(directions, k)

@@ -82,8 +82,9 @@ def _partition(documents: Documents, placed: jax.Array, centroids: np.ndarray) -
 
 def _ladders(source: Source, alphas: Sequence[float], least: int, most: int) -> dict[float, list[Rung]]:
     index, points = source.documents.index, source.vectors[source.documents.rows]
-    capacity = Capacity(topics=power_of_two(min(most, len(points)), 64), tile=index.tile)
-    if index.lists is None:
+    width = min(index.tile.keys, power_of_two(len(points) // 4, 4096))  # later rungs are far smaller
+    capacity = Capacity(topics=power_of_two(min(most, len(points)), 64), tile=index.tile._replace(keys=width))
+    if not index.is_approximate:
         return climb_all(points, alphas, least, capacity, index.mesh)
     return {alpha: climb_approximately(points, alpha, least, capacity, index.mesh) for alpha in alphas}
 

@@ -110,7 +110,7 @@ def _approximate_rung(
         bucket(len(points)),
         Capacity().group,
     )
-    index = Index(directions, mesh, tile).with_lists()
+    index = Index(directions, mesh, tile, is_approximate=True)
     while ((found := index.query(directions, group)).cosines[:, -1] > 1 - alpha / iteration).any():
         group = group_capacity(4 * group, len(points), alpha)
     nearby = Shortlist(padded(found.ids, size), padded(np.maximum(found.cosines, NONE), size, NONE))

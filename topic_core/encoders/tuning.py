@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import optax
 from jax import Array
@@ -23,9 +24,10 @@ _TOKENS = 1024  # that are encoded at once
 class Recipe(NamedTuple):
     layers: int = 2  # that are trained
     learning_rate: float = 2e-4
-    dropped: float = 0.2  # the share of a text's tokens that a step does not see
+    dropped: float = 0.45  # the share of a text's tokens that a step does not see
     rows_per_step: int = 8  # of 64 tokens
     warm_up: int = 8  # steps
+    kept: float = 0.7  # of the way that training moves the weights
 
 
 class Inputs(NamedTuple):
@@ -95,8 +97,8 @@ class Tuner:
         weights = fetch(model.transformer.weights)
         self.recipe, self.finish, self.architecture = recipe, model.finish, model.transformer.architecture
         self.first, self.relative = max(len(weights.layers) - recipe.layers, 0), weights.relative
-        top = jax.tree.map(lambda leaf: np.array(leaf, np.float32), weights.layers[self.first :])
-        self.state = training.init(jax.device_put(top), OPTIMIZER)
+        self.start = jax.tree.map(lambda leaf: np.array(leaf, np.float32), weights.layers[self.first :])
+        self.state = training.init(jax.tree.map(jnp.array, self.start), OPTIMIZER)
         self.rng, self.n_steps, self.width = np.random.default_rng(0), 0, model.width
 
         lower = weights._replace(layers=weights.layers[: self.first])
@@ -138,6 +140,13 @@ class Tuner:
             self.state = step(self.state, self._inputs(rows), of_slots, rate, self.architecture, self.finish)
             jax.block_until_ready(self.state)
             advance(int((slots >= 0).sum()))
+
+    def step_back(self) -> None:
+        """Move the layers part of the way back, which undoes more of training's harm than of its good."""
+        blended = jax.tree.map(
+            lambda start, now: start + self.recipe.kept * (now - start), self.start, fetch(self.state.params)
+        )
+        self.state = self.state._replace(params=jax.device_put(blended))
 
     def vectors(self) -> np.ndarray:
         """Of all the texts, from the layers as they now are."""

@@ -65,10 +65,12 @@ class Course:
     def train(self, number: int, shares: np.ndarray, known: np.ndarray, may_learn: np.ndarray) -> np.ndarray:
         """Round `number`, from 0. It returns what it aimed at: the shares as known texts correct them."""
         shares = lessons.corrected(self.vectors, shares, known)
-        texts = lessons.one_round(shares, known >= 0, may_learn, self.tuner.rng)
+        texts = lessons.one_round(known >= 0, may_learn, self.tuner.rng)
         first, last = np.interp([number, number + 1], (0, _ROUNDS), (1, _LAST_RATE))
         with progress.bar(f"Training {number + 1} of {_ROUNDS}", len(texts)) as advance:
             self.tuner.train(texts, lessons.targets_of(self.vectors, shares), (first, last), advance)
+            if number == _ROUNDS - 1:
+                self.tuner.step_back()
             vectors = self.reader.projected(self.tuner.vectors())
         self.vectors = directions_of(vectors, np.arange(len(vectors)))
         return shares
@@ -92,8 +94,7 @@ class Course:
             with _without_warnings():  # which were given when these texts were first encoded
                 vectors = reader.vectors(documents.texts.take(documents.rows[rest]), index.mesh, None)
             points[rest] = directions_of(vectors, np.arange(len(rest)))
-        trained = Index(points, index.mesh, index.tile)
-        return reader, replace(documents, index=trained if index.lists is None else trained.with_lists())
+        return reader, replace(documents, index=Index(points, index.mesh, index.tile, index.is_approximate))
 
 
 def _sample(model: BuiltIn, texts: Texts, is_known: np.ndarray) -> np.ndarray:

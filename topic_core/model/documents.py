@@ -259,7 +259,6 @@ def index_points(
 ) -> tuple[np.ndarray, Index]:
     """Each row's point, and the index of the points. Only the `filled` rows have one."""
     point_of_row, directions = distinct_directions(vectors, filled, join_parallel=wishes.follows(2))
-    index = Index(directions, mesh, tile)
     is_large = neighbours == "auto" and not wishes.as_published and len(directions) > exact_limit(mesh)
     if is_large:
         note(
@@ -268,7 +267,7 @@ def index_points(
             "Pass neighbours='exact' (--neighbours exact) for the full search.",
             always=True,
         )
-    return point_of_row, index.with_lists() if is_large or neighbours == "approximate" else index
+    return point_of_row, Index(directions, mesh, tile, is_large or neighbours == "approximate")
 
 
 def filled_rows(texts: Texts, vectors: np.ndarray, cut: Cut | None = None) -> np.ndarray:

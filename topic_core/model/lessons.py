@@ -9,8 +9,7 @@ from topic_core.vectors import unit_rows
 
 _TEMPERATURE = 0.1
 _RIDGE, _MOST_CORRECTING, _AT_ONCE = 0.5, 2048, 8192
-_CONFIDENT = 0.75  # the part of each topic that is learnt from
-_PER_ROUND = 0.5  # of those; seeing all of them in every round would teach the mistakes too
+_PER_ROUND = 0.5  # of the texts that are not known; seeing all in every round would teach the mistakes too
 _REPEATS = 2  # of a known text in a round
 
 
@@ -61,17 +60,11 @@ def corrected(points: np.ndarray, shares: np.ndarray, known: np.ndarray) -> np.n
     return (blended / np.maximum(blended.sum(1, keepdims=True), 1e-30)).astype(np.float32)
 
 
-def one_round(
-    shares: np.ndarray, is_known: np.ndarray, may_learn: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    """The texts of a round: the known ones, and a draw from the more confident of each topic's others."""
-    labels, by_confidence = shares.argmax(1), np.argsort(-shares.max(1), kind="stable")
-    others = by_confidence[(may_learn & ~is_known)[by_confidence]]
-    known = np.flatnonzero(is_known)
-    n_of_known = np.clip(len(shares) // 2, len(known), _REPEATS * len(known))  # which bounds the time
-    chosen = [np.resize(rng.permutation(known), n_of_known)]
-    for topic in range(shares.shape[1]):
-        members = others[labels[others] == topic]
-        confident = members[: int(np.ceil(_CONFIDENT * len(members)))]
-        chosen.append(rng.permutation(confident)[: int(np.ceil(_PER_ROUND * len(confident)))])
-    return np.concatenate(chosen)
+def one_round(is_known: np.ndarray, may_learn: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The texts of a round: the known ones, and a draw from the others.
+
+    Doubtful texts are among them, with their soft shares. Left out, they drift, and loose corpora lose.
+    """
+    known, others = (rng.permutation(np.flatnonzero(rows)) for rows in (is_known, may_learn & ~is_known))
+    n_of_known = np.clip(len(is_known) // 2, len(known), _REPEATS * len(known))  # which bounds the time
+    return np.concatenate([np.resize(known, n_of_known), others[: int(np.ceil(_PER_ROUND * len(others)))]])

@@ -153,7 +153,7 @@ def unpack(
         Texts(_unpack_strings(**section("texts", arrays))),
         Corpus(words, **section("corpus", arrays)),
         arrays["documents.places"],
-        Index(arrays["documents.points"], mesh, tile, lists),
+        Index(arrays["documents.points"], mesh, tile, lists is not None, lists),
         frozenset(content["ignored_words"]),
     )
     topics = Topics(

@@ -133,7 +133,7 @@ def _headline(fitted: Fitted) -> str:
 def summary(fitted: Fitted) -> str:
     documents, encoder, provenance = fitted.units.documents, fitted.reader.encoder, fitted.provenance
     source = "supplied" if encoder is None else encoder.source if isinstance(encoder.source, str) else OWN
-    search = "exact" if documents.index.lists is None else "approximate"
+    search = "approximate" if documents.index.is_approximate else "exact"
     lines = [
         _headline(fitted),
         f"Words: {len(documents.corpus.words):,} distinct, language {fitted.reader.vocabulary.language}",

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
-from jax.custom_batching import sequential_vmap
 from jax.sharding import Mesh
 
-from topic_core.ops.blocks import Lists, ceil_div, label_sums, lists_by, map_rows
+from topic_core.ops.blocks import Lists, ceil_div, lists_by, map_rows
+from topic_core.ops.fixed_point import group_sums
 from topic_core.ops.mesh import SPLIT, WHOLE, gather, on_cpu, sharded
 from topic_core.ops.neighbours import (
     NONE,
@@ -24,16 +24,14 @@ from topic_core.ops.neighbours import (
     most_alike,
     shortlist,
     tile_cosines,
-    tile_for,
     unit,
 )
-from topic_core.ops.rows import by_rows, on_every_device
+from topic_core.ops.rows import by_rows
 from topic_core.ops.split_keys import decide_together
 
 SEARCHES = ("auto", "exact", "approximate")
 EXACT_UP_TO = 30_000  # distinct vectors on a CPU; an accelerator takes twenty times as many
 PROBES = 32
-_OWN_PROBES = 16  # a fit needs only good links, and these take two fifths of the time
 SAMPLED = 64  # keys for each list, from which the centres are found
 _LIST_SIZE = 384
 _LLOYD_STEPS = 8
@@ -82,7 +80,7 @@ def find_centres(sample: Array, n_lists: int) -> Array:
     """Spherical k-means that starts from the first rows, so with no randomness."""
 
     def move(_: Array, centres: Array) -> Array:
-        sums = label_sums(sample, nearest_centres(sample, centres), n_lists)
+        sums = group_sums(sample, nearest_centres(sample, centres), n_lists)
         return jnp.where(sums.any(1, keepdims=True), unit(sums), centres)
 
     return lax.fori_loop(0, _LLOYD_STEPS, move, sample[:n_lists])
@@ -224,26 +222,3 @@ def nearest_in_lists(
 
     specs = SPLIT, SPLIT, InvertedLists(WHOLE, SPLIT), SPLIT
     return sharded(search, mesh, specs, SPLIT)(queries, keys, lists, ids)
-
-
-def among_own_lists(points: Array, n_points: Any, k: int) -> Neighbours:
-    """`nearest_in_lists` for the points themselves, of which any first part must be a fair sample."""
-    n_lists = n_lists_for(len(points) // 512 * 512 or len(points))  # the same on any number of devices
-
-    @sequential_vmap  # in lockstep, every loop would copy its whole carry at each step
-    def search(points: Array, n_points: Array) -> Neighbours:
-        centres = on_every_device(partial(find_centres, n_lists=n_lists), points[: SAMPLED * n_lists])
-        homes = nearest_centres(points, centres)
-        lists = InvertedLists(centres, jnp.where(jnp.arange(len(points)) < n_points, homes, n_lists))
-        by_list = jnp.argsort(lists.list_of_key)  # the points of one list probe much the same lists
-
-        def of_block(rows: Array, points: Array, lists: InvertedLists) -> Neighbours:
-            return nearest_in_lists(
-                points[rows], points, lists, k, _OWN_PROBES, **tiling(tile_for(None), None)
-            )
-
-        n_blocks = ceil_div(len(points), queries_at_once(n_lists))
-        found = by_rows(of_block, by_list, whole=(points, lists), block=ceil_div(len(points), n_blocks))
-        return jax.tree.map(lambda each: jnp.zeros_like(each).at[by_list].set(each), found)
-
-    return search(points, jnp.asarray(n_points, jnp.int32))

@@ -62,14 +62,14 @@ def tile_for(mesh: Mesh | None) -> Tile:
         (40, 3)
     """
     if on_cpu(mesh):
-        return Tile()
+        return Tile(128, 32_768)  # choosing among all the keys at once is a third of the work
     keys = 16_384
     return Tile(min(max(1 << (device_memory(mesh) // (100 * 4 * keys)).bit_length() - 1, 512), 4096), keys)
 
 
-def decided_at_once() -> int:
+def decided_at_once(width: int) -> int:
     """Rows whose chords are measured together. On a CPU, so few that their keys stay in its cache."""
-    return 16 if on_cpu(None) else 2048
+    return min(max(6400 // width, 16), 64) if on_cpu(None) else 2048
 
 
 def unit(vectors: Array) -> Array:
@@ -152,7 +152,7 @@ def _pick(values: Array, rows: Array) -> Array:
 def _leading(found: Array, places: int) -> Array:
     """Few rows that include each column's best: those of the buckets with the best maxima."""
     n_buckets = len(found) // _BUCKET
-    if len(found) % _BUCKET or n_buckets < max(2 * places, 64):
+    if len(found) % _BUCKET or n_buckets < max(1.5 * places, 64):
         return jnp.broadcast_to(jnp.arange(len(found), dtype=jnp.int32)[:, None], found.shape)
     maxima = reduce(jnp.maximum, jnp.split(found, _BUCKET))
     buckets = _leading(maxima, places)
@@ -291,7 +291,7 @@ def decide(queries: Array, keys: Array, listed: Shortlist, k: int) -> tuple[Neig
         ranks = _ranks(level_ties(lengths, kth), ids)
         return Neighbours(*(_at_ranks(each, ranks, jnp.arange(k)) for each in (ids, lengths)))
 
-    found = map_rows(of_rows, _up_to_last(wanted[:, 0]), len(queries), decided_at_once())
+    found = map_rows(of_rows, _up_to_last(wanted[:, 0]), len(queries), decided_at_once(keys.shape[1]))
     return found._replace(chords=jnp.where(wanted[:, :1], found.chords, FAR)), floor
 
 

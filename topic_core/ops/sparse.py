@@ -21,6 +21,11 @@ class Sparse(NamedTuple):
     columns: Array
     starts: Array
 
+    @property
+    def rows(self) -> Array:
+        """Each entry's row, which for padding is past the last."""
+        return jnp.cumsum(jnp.zeros(len(self.columns), jnp.int32).at[self.starts[1:]].add(1, mode="drop"))
+
 
 def from_entries(rows: Array, columns: Array, weights: Array, n_rows: int) -> Sparse:
     """An entry in row `n_rows` is padding."""
@@ -37,8 +42,7 @@ def _row_by_row(values: Array, matrix: Sparse) -> Array:
 
 def _by_scatter(values: Array, matrix: Sparse) -> Array:
     """In whole steps, since colliding updates have no fixed order."""
-    (weights, columns, starts), n_rows = matrix, len(matrix.starts) - 1
-    rows = jnp.cumsum(jnp.zeros(len(weights), jnp.int32).at[starts[1:]].add(1, mode="drop"))
+    (weights, columns, starts), rows, n_rows = matrix, matrix.rows, len(matrix.starts) - 1
     heaviest = jnp.zeros(n_rows, jnp.float32).at[rows].max(jnp.abs(weights), mode="drop")
     steps = step_for(jnp.diff(starts) * heaviest)[:, None]
     largest = jnp.maximum(jnp.abs(values).max(0), 1e-30)  # by column, since devices split the columns

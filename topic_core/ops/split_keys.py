@@ -47,7 +47,7 @@ def decide_together(
         lambda rows: chord(queries[rows, None], keys[listed.ids[rows]]),
         n_queries,
         n_queries,
-        decided_at_once(),
+        decided_at_once(keys.shape[1]),
     )
     pool = lax.sort(_pooled((-listed.cosines, precedence, ids[listed.ids], chords)), num_keys=2)
     negated, _, found, chords = (part[:, :places] for part in pool)

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, strategies as st
 from sklearn.preprocessing import normalize
 
+from topic_core.ops import own_search
 from topic_core.ops.inverted_lists import InvertedLists, nearest_in_lists
 from topic_core.ops.neighbours import Tile, nearest
 from topic_core.search import Index
@@ -75,7 +76,31 @@ def test_the_search_by_cells_finds_most_neighbours_whatever_the_batch():
     rng = np.random.default_rng(0)
     points = rng.normal(size=(300, 24))[rng.integers(300, size=20_000)] + rng.normal(size=(20_000, 24))
     points = normalize(points).astype(np.float32)
-    index = Index(points, None, Tile()).with_lists()
+    index = Index(points, None, Tile(), is_approximate=True)
     found, true = index.query(points[:500], 10).ids, np.argsort(-points[:500] @ points.T)[:, :10]
     assert 0.95 <= (found[:, :, None] == true[:, None]).any(2).mean() < 1
     np.testing.assert_array_equal(index.query(points[7:9], 10).ids, found[7:9])
+
+
+@pytest.mark.parametrize("n_keys", [4608, 4100])
+def test_a_wide_tile_loses_no_neighbour_to_its_buckets(n_keys):
+    """A query's nearest keys fill whole buckets, and padding lies nearer still."""
+    rng = np.random.default_rng(0)
+    keys, queries = normalize(rng.normal(size=(4608, 8))), normalize(rng.normal(size=(5, 8)))
+    keys[::72] = normalize(queries[0] + 0.05 * rng.normal(size=(64, 8)))
+    keys[n_keys:] = queries[1]
+    found = nearest(queries, keys, 32, n_keys, tile=Tile(128, 8192))
+    np.testing.assert_array_equal(found.ids, np.argsort(-queries @ keys[:n_keys].T)[:, :32])
+
+
+def test_points_searched_among_the_runs_near_them_find_themselves_and_most_neighbours(monkeypatch):
+    monkeypatch.setattr(own_search, "_RUNS_SEARCHED", 8)
+    rng, n = np.random.default_rng(0), 4000
+    points = normalize(
+        rng.normal(size=(30, 12))[rng.integers(30, size=4090)] + 0.5 * rng.normal(size=(4090, 12))
+    )
+    found = jax.jit(own_search.among_near, static_argnums=2)(points.astype("f"), n, 10)
+    ids, true = np.asarray(found.ids[:n]), np.argsort(-points[:500] @ points[:n].T)[:, :10]
+    assert (ids[:, 0] == np.arange(n)).all() and ids.max() < n
+    assert 0.9 <= (ids[:500, :, None] == true[:, None]).any(2).mean() < 1
+    np.testing.assert_allclose(found.cosines[:n], (points[:n, None] * points[ids]).sum(2), atol=1e-5)
