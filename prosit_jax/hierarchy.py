@@ -120,7 +120,7 @@ def tightness_by_level(tree: Hierarchy) -> Array:
     return totals[jnp.maximum(tree.n_clusters - jnp.arange(len(totals)), 0)] / tree.sizes.sum()
 
 
-@compiled("max_topics")
+@compiled("max_topics", is_brief=True)
 def choose_n_topics(tree: Hierarchy, least: ArrayLike, tightness: ArrayLike, max_topics: int) -> Array:
     """The clearest level, or a finer one if that is vague.
 
@@ -136,7 +136,7 @@ def choose_n_topics(tree: Hierarchy, least: ArrayLike, tightness: ArrayLike, max
     return (suffices & (levels >= clearest)).argmax().astype(jnp.int32)
 
 
-@compiled("max_topics")
+@compiled("max_topics", is_brief=True)
 def first_topics(tree: Hierarchy, n_topics: Array, max_topics: int) -> Array:
     """Each point's topic by the merges, and `max_topics` for padding.
 

@@ -33,8 +33,11 @@ def quick_jit(
     return _jit(function, static, int(n_entries > _TINY), n_entries <= _SMALL)
 
 
-def compiled(*static: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """A decorator like `jax.jit`, with these static arguments: `quick_jit`, by the size of its arguments."""
+def compiled(*static: str, is_brief: bool = False) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """A decorator like `jax.jit`, with these static arguments: `quick_jit`, by the size of its arguments.
+
+    A program that `is_brief` whatever their size is never optimised.
+    """
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(function)
@@ -42,7 +45,7 @@ def compiled(*static: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]
             leaves = jax.tree.leaves((arguments, keywords))
             if any(isinstance(leaf, jax.core.Tracer) for leaf in leaves):  # `grad` refuses compiler options
                 return _jit(function, static, None, False)(*arguments, **keywords)
-            n_entries = sum(getattr(leaf, "size", 0) for leaf in leaves)
+            n_entries = 0 if is_brief else sum(getattr(leaf, "size", 0) for leaf in leaves)
             return quick_jit(function, static, None, n_entries)(*arguments, **keywords)
 
         return call
