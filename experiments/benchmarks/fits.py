@@ -1,4 +1,4 @@
-"""Time whole fits on SearchSnippets, beside the ProSiT authors' package, BERTopic and one NumPy product."""
+"""Time ProSiT's paper method on SearchSnippets, beside its authors' package and one NumPy product."""
 
 import numpy as np
 
@@ -18,7 +18,7 @@ def main(quick: bool) -> None:
 
     data = corpora.load("SearchSnippets").sample(300 if quick else None)
     vectors = data.vectors()
-    repeats = {"paper ProSiT": 5, "refined ProSiT": 5, "guided DESTM": 3, "BERTopic": 3, "authors' ProSiT": 0}
+    repeats = {"paper ProSiT": 5, "authors' ProSiT": 0}
     rows = [
         {
             "model": "NumPy product",

@@ -63,8 +63,8 @@ def main(quick: bool) -> None:
     if quick:
         rows = [run(900, 300)]
     else:
-        rows = [run(n_rows, 20_000) for n_rows in (100_000, 200_000, 10**6, 10**7)]
-        rows.append(run(200_000, 20_000, with_vectors=True))
+        rows = [run(n_rows, 5000) for n_rows in (10**5, 10**6, 10**7)]
+        rows += [run(200_000, 20_000, with_vectors) for with_vectors in (False, True)]
     record("sample", rows, quick)
 
 

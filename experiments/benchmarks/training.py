@@ -1,20 +1,23 @@
-"""What training the encoder gains with known rows, with corrections and with no labels, and what it costs."""
+"""What training the encoder gains with known rows, corrections, seeds and no labels, and what it costs."""
 
-import time
+import tempfile
 import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
-from scipy.stats import chi2_contingency
 from sklearn.linear_model import LogisticRegression
 
 from experiments import corpora
-from experiments.benchmarks import quality
+from experiments.benchmarks import counts, quality
 from experiments.benchmarks.recording import command, record
+from experiments.timing import wall_and_cpu
 from prosit_jax import ProSiT
-from topic_core import TopicWarning, cache_folder, embed, metrics
+from topic_core import TopicWarning, cache_folder, clean_texts, embed, metrics
 
 SIZE, N_NEW = 4000, 1000
 WITH_LABELS = ("StackOverflowRaw", "TagMyNews", "HWU64")
@@ -23,39 +26,43 @@ Row = dict[str, Any]
 
 def split(name: str, size: int) -> tuple[corpora.Dataset, corpora.Dataset]:
     """Texts to fit, and new ones from the same pool."""
-    data = quality.load(name, False)[0] if name == "Reddit" else corpora.load(name)
+    data = corpora.load(name)
     order = np.random.default_rng(0).permutation(np.flatnonzero([bool(text) for text in data.texts]))
     return data.take(order[:size]), data.take(order[size : size + min(N_NEW, size)])
 
 
-def fit(data: corpora.Dataset, adapt: bool | str, known: Any = None) -> ProSiT:
-    model = ProSiT(data.n_classes, adapt=adapt, cache=cache_folder() / "vectors")
+def fit(data: corpora.Dataset, adapt: bool | str, known: Any = None, seeds: Any = None) -> ProSiT:
+    model = ProSiT(data.n_classes, adapt=adapt, seeds=seeds, cache=cache_folder() / "vectors")
     return model.fit(data.documents, known=known)
 
 
-def on_new_texts(model: ProSiT, new: corpora.Dataset) -> Row:
-    """Whether new texts get the fitted texts' shares, and how many are too novel."""
-    labels = model.predict(new.documents)
-    counts = [np.bincount(each[each >= 0], minlength=model.n_topics_) for each in (model.labels_, labels)]
-    return {"p_of_equal_shares": chi2_contingency(counts).pvalue, "novel": (labels < 0).mean()}
+def is_right(model: ProSiT, data: corpora.Dataset) -> np.ndarray:
+    return np.array([*model.topic_names_, ""])[model.labels_] == data.labels
 
 
 def with_known_rows(name: str, size: int, n_known: int, draw: int) -> Row:
     """Accuracy on the other rows. The regression gets its best penalty for those very rows."""
-    data, new = split(name, size)
+    data, _ = split(name, size)
     is_known = np.random.default_rng(draw).permutation(size) < n_known
     known, vectors = np.where(is_known, data.labels, None), data.vectors()
     models = {"frozen": fit(data, False, known), "trained": fit(data, "auto", known)}
     row: Row = {"corpus": name, "known": n_known, "draw": draw}
-    for title, model in models.items():
-        row[title] = (np.array([*model.topic_names_, ""])[model.labels_] == data.labels)[~is_known].mean()
+    row |= {title: is_right(model, data)[~is_known].mean() for title, model in models.items()}
     regressions = (LogisticRegression(C=c, max_iter=1000) for c in (1, 10, 100))
     row["regression"] = max(
         each.fit(vectors[is_known], data.labels[is_known]).score(vectors[~is_known], data.labels[~is_known])
         for each in regressions
     )
-    row["is_kept"] = "Trained the encoder" in models["trained"].summary()
-    return row | on_new_texts(models["trained"], new)
+    return row | {"is_kept": "Trained the encoder" in models["trained"].summary()}
+
+
+def with_seeds(name: str) -> Row:
+    """The classes' names are all that the model is told."""
+    data, _ = split(name, SIZE)
+    data = replace(data, labels=np.char.replace(data.labels.astype(str), "_", " "))
+    seeds = np.unique(data.labels).tolist()
+    frozen, trained = (is_right(fit(data, adapt, seeds=seeds), data).mean() for adapt in (False, True))
+    return {"corpus": name, "frozen": frozen, "trained": trained}
 
 
 def with_corrections(name: str, size: int, n_checked: int) -> Row:
@@ -83,26 +90,37 @@ def with_corrections(name: str, size: int, n_checked: int) -> Row:
     return row
 
 
-def without_labels(name: str, size: int) -> Row:
-    data, new = split(name, size)
-    row: Row = {"corpus": name, "texts": len(data.texts)}
+def without_labels(data: corpora.Dataset) -> Row:
+    row: Row = {"corpus": data.name, "texts": len(data.texts)}
     for title, model in (("frozen", fit(data, False)), ("trained", fit(data, True))):
         row[f"nmi_{title}"] = metrics.nmi(data.labels, model.labels_)
         row[f"acc_{title}"] = metrics.matched_accuracy(data.labels, model.labels_)
-    return row | (on_new_texts(model, new) if new.texts else {})
+    return row
+
+
+def fresh_shares(name: str, seed: int) -> Row:
+    """A split of `counts`, with a trained encoder, to which the fitted texts look surer than new ones."""
+    data = corpora.load(name).sample(counts.LOOSE[name])
+    old, new = map(data.take, counts.split(data, seed))
+    model = ProSiT(25, adapt=True, cache=cache_folder() / "vectors").fit(old.texts)
+    labels = model.predict(new.texts)
+    row = {"corpus": name, "split": seed, "p_predict": counts.p_value(model.labels_, labels)}
+    return row | {"without_topic": (labels < 0).mean()}
 
 
 def cost(name: str, size: int) -> Row:
     """CPU seconds of one encoding, and those that training adds to a fit, with its compilation."""
-    data, _ = split(name, size)
-    fit(data, False)  # which compiles the fit, and caches the vectors
-    seconds = []
-    for work in (lambda: embed(data.texts), lambda: fit(data, False), lambda: fit(data, True)):
-        start = time.process_time()
-        work()
-        seconds.append(time.process_time() - start)
-    encoding, added = seconds[0], seconds[2] - seconds[1]
-    return {"corpus": name, "texts": size, "encoding": encoding, "training": added, "ratio": added / encoding}
+    texts = clean_texts(split(name, size)[0].texts)
+
+    def cpu_seconds(work: Callable[..., Any], *arguments: Any, **options: Any) -> float:
+        return wall_and_cpu(partial(work, *arguments, **options))[1]
+
+    with tempfile.TemporaryDirectory() as cache:
+        encoding = cpu_seconds(embed, texts, cache=cache)
+        models = [ProSiT(20, adapt=adapt, clean=False, cache=cache) for adapt in (False, False, True)]
+        _, frozen, trained = (cpu_seconds(model.fit, texts) for model in models)  # the first compiles
+    row = {"corpus": name, "texts": size, "encoding": encoding, "training": trained - frozen}
+    return row | {"ratio": (trained - frozen) / encoding}
 
 
 def main(quick: bool) -> None:
@@ -114,9 +132,11 @@ def main(quick: bool) -> None:
     rows = [with_known_rows(name, SIZE, *cell) for name in WITH_LABELS for cell in cells]
     record("training_known", rows, quick)
     record("training_corrections", [with_corrections(name, SIZE, 300) for name in WITH_LABELS], quick)
-    rows = [without_labels(name, SIZE) for name in (*corpora.LABELLED, "HWU64", *quality.OTHERS)]
-    record("training_unlabelled", [*rows, without_labels("StackOverflowRaw", 20_000)], quick)
-    record("training_cost", [cost("StackOverflowRaw", SIZE)], quick)
+    record("training_seeds", map(with_seeds, WITH_LABELS), quick)
+    nine = [quality.load(name, quick)[0] for name in (*corpora.LABELLED, "HWU64", *quality.OTHERS)]
+    record("training_unlabelled", map(without_labels, [*nine, corpora.load("StackOverflowRaw")]), quick)
+    record("training_shares", [fresh_shares(name, seed) for name in counts.LOOSE for seed in range(3)], quick)
+    record("training_cost", [cost("StackOverflowRaw", SIZE), cost("Reddit", 100_000)], quick)
 
 
 if __name__ == "__main__":
