@@ -91,16 +91,14 @@ def cosines(queries: Array, keys: Array) -> Array:
     return jnp.einsum("qd,kd->qk", queries, keys, precision="highest")
 
 
-def highest(scores: Array, axis: int = 1) -> Array:
-    """`argmax`, by two maxima, which a CPU takes in half the time. It is 0 where a score is NaN."""
-    places = lax.broadcasted_iota(jnp.float32, scores.shape, axis)
-    is_lower = scores < scores.max(axis, keepdims=True)
-    return jnp.where(is_lower, jnp.inf, places).min(axis).astype(jnp.int32)
-
-
 def most_alike(queries: Array, keys: Array) -> Array:
-    """The key with each query's highest cosine, where a near tie needs none of `nearest`'s care."""
-    return highest(cosines(keys, queries), 0)
+    """The key with each query's highest cosine, where a near tie needs none of `nearest`'s care.
+
+    Two plain reductions take a CPU half the time of `argmax`. That is safe only straight after a product:
+    other scores may be computed once for each, and round differently.
+    """
+    found, ids = cosines(keys, queries), jnp.arange(len(keys), dtype=jnp.float32)[:, None]
+    return jnp.where(found < found.max(0), len(keys) - 1, ids).min(0).astype(jnp.int32)
 
 
 def empty_shortlist(n_queries: int, places: int) -> Shortlist:
