@@ -11,7 +11,7 @@ from prosit_jax.graph import Graph
 from prosit_jax.refinement import Refinement, as_arrays
 from topic_core.ops.compiling import compiled
 from topic_core.ops.fixed_point import group_sizes, group_sums
-from topic_core.ops.neighbours import cosines, normalised
+from topic_core.ops.neighbours import cosines, highest, normalised
 from topic_core.ops.presence import Presence
 from topic_core.ops.rows import by_rows
 from topic_core.ops.sparse import Sparse, from_entries, product
@@ -159,9 +159,7 @@ def settle(
         """Step 0 only counts the words, so that counting is compiled once."""
 
         def moved(labels: Array, by_words: Array) -> Array:
-            best = score(
-                lambda found: found.argmax(1), labels, by_words, lax.stop_gradient((points, options))
-            )
+            best = score(highest, labels, by_words, lax.stop_gradient((points, options)))
             return relabel(labels, best, n_topics, _LEAST_POINTS)
 
         labels = lax.cond(number > 0, moved, lambda labels, _: labels, *carry)

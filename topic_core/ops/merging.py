@@ -8,7 +8,7 @@ from jax import Array, lax
 
 from topic_core.ops.blocks import map_rows, rows_at_once, true_first
 from topic_core.ops.compiling import compiled
-from topic_core.ops.neighbours import cosines, normalised
+from topic_core.ops.neighbours import cosines, highest, normalised
 
 
 class Merges(NamedTuple):
@@ -44,7 +44,7 @@ def _partners(sums: Array, is_alive: Array) -> tuple[Array, Array, Array]:
         rows = living[places]
         is_other = is_alive[:, None] & (jnp.arange(size)[:, None] != rows)
         rough = _loss(lengths[:, None], lengths[rows], 2 - 2 * cosines(directions, directions[rows]))
-        return jnp.where(is_other, rough, jnp.inf).argmin(0).astype(jnp.int32)
+        return highest(jnp.where(is_other, -rough, -jnp.inf), 0)
 
     partners = map_rows(of_block, n_living, size, rows_at_once(None) // 8)[jnp.cumsum(is_alive) - 1]
     squared_chords = ((directions - directions[partners]) ** 2).sum(1)  # a product rounds small losses away

@@ -14,7 +14,7 @@ from jax import Array, lax
 from jax.custom_batching import sequential_vmap
 from jax.sharding import Mesh
 
-from topic_core.ops.blocks import BLOCK, ceil_div, map_rows, true_first
+from topic_core.ops.blocks import BLOCK, ceil_div, map_rows, power_of_two, true_first
 from topic_core.ops.mesh import SPLIT, WHOLE, device_count, device_memory, on_any_mesh, on_cpu, sharded
 
 TIE = 1e-6
@@ -91,14 +91,21 @@ def cosines(queries: Array, keys: Array) -> Array:
     return jnp.einsum("qd,kd->qk", queries, keys, precision="highest")
 
 
-def most_alike(queries: Array, keys: Array) -> Array:
-    """The key with each query's highest cosine, where a near tie needs none of `nearest`'s care.
+def highest(scores: Array, axis: int = 1) -> Array:
+    """`argmax` by one plain maximum, which is several times quicker on a CPU.
 
-    Two plain reductions take a CPU half the time of `argmax`. That is safe only straight after a product:
-    other scores may be computed once for each, and round differently.
+    A score's place replaces its last bits. So of 1,000 scores, those within 1e-4 of their size are tied.
     """
-    found, ids = cosines(keys, queries), jnp.arange(len(keys), dtype=jnp.float32)[:, None]
-    return jnp.where(found < found.max(0), len(keys) - 1, ids).min(0).astype(jnp.int32)
+    last_bits = power_of_two(scores.shape[axis], 1) - 1
+    bits = lax.bitcast_convert_type(scores, jnp.int32)
+    in_order = jnp.where(bits < 0, bits ^ ~_LOWEST, bits)
+    places = lax.broadcasted_iota(jnp.int32, scores.shape, axis)
+    return ~((in_order | last_bits) - places).max(axis) & last_bits
+
+
+def most_alike(queries: Array, keys: Array) -> Array:
+    """The key with each query's highest cosine, where a near tie needs none of `nearest`'s care."""
+    return highest(cosines(keys, queries) - 1, 0)  # near 0, floats lie closest together
 
 
 def empty_shortlist(n_queries: int, places: int) -> Shortlist:

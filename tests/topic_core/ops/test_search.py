@@ -6,7 +6,7 @@ from sklearn.preprocessing import normalize
 
 from topic_core.ops import own_search
 from topic_core.ops.inverted_lists import InvertedLists, nearest_in_lists
-from topic_core.ops.neighbours import Tile, nearest
+from topic_core.ops.neighbours import Tile, highest, nearest
 from topic_core.search import Index
 
 
@@ -104,3 +104,10 @@ def test_points_searched_among_the_runs_near_them_find_themselves_and_most_neigh
     assert (ids[:, 0] == np.arange(n)).all() and ids.max() < n
     assert 0.9 <= (ids[:500, :, None] == true[:, None]).any(2).mean() < 1
     np.testing.assert_allclose(found.cosines[:n], (points[:n, None] * points[ids]).sum(2), atol=1e-5)
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_the_highest_score_is_found_at_any_sign_and_the_first_of_equal_ones_wins(axis):
+    rng, values = np.random.default_rng(0), np.float32([-np.inf, -3e4, -1, -1e-9, 0, 1e-9, 1, 1.001])
+    scores = np.minimum(rng.choice(values, (500, 37)), rng.choice(values, (500, 1)))
+    np.testing.assert_array_equal(highest(scores if axis else scores.T, axis), scores.argmax(1))
