@@ -132,7 +132,7 @@ def main(quick: bool) -> None:
     rows = [with_known_rows(name, SIZE, *cell) for name in WITH_LABELS for cell in cells]
     record("training_known", rows, quick)
     record("training_corrections", [with_corrections(name, SIZE, 300) for name in WITH_LABELS], quick)
-    record("training_seeds", map(with_seeds, WITH_LABELS), quick)
+    record("training_seeds", map(with_seeds, WITH_LABELS[1:]), quick)
     nine = [quality.load(name, quick)[0] for name in (*corpora.LABELLED, "HWU64", *quality.OTHERS)]
     record("training_unlabelled", map(without_labels, [*nine, corpora.load("StackOverflowRaw")]), quick)
     record("training_shares", [fresh_shares(name, seed) for name in counts.LOOSE for seed in range(3)], quick)

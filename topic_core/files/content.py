@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -25,6 +26,7 @@ SPSS = (b"$FL2", b"$FL3")
 # Before Stata 13, a file began with its version and its byte order.
 STATA = (b"<stata_dta>", *(bytes([version, order, 1]) for version in range(110, 116) for order in (1, 2)))
 BINARY = (GZIP, ZIP, OLE, PDF, *ARROW, *SPSS, *STATA)
+_WEIGHED = 16_384  # bytes, by which chardet tells legacy encodings apart
 LEAST_CONFIDENCE = 0.05  # chardet scores even a right guess low when accents are few
 
 
@@ -133,6 +135,8 @@ def chosen_encoding(
     """`usual` takes the place of a guess."""
     chosen, confidence = encoding_of(data, name, encoding)
     if not encoding and not chosen.startswith("utf") and not data.isascii():
+        if len(data) > _WEIGHED:  # lines of plain ASCII would crowd out those that tell
+            chosen, confidence = encoding_of(b"\n".join(filterfalse(bytes.isascii, data.splitlines())), name)
         as_utf8 = data.decode("utf-8", "replace")
         line = as_utf8.count("\n", 0, as_utf8.find("\ufffd")) + 1
         problem = f"{name} is not valid UTF-8 at line {line}"

@@ -110,9 +110,10 @@ def test_quotes_in_an_unquoted_tsv_do_not_swallow_rows(read):
         ("cp932", "荷物が二週間遅れて届きましたカードに二重に請求されました"),
     ],
 )
-def test_a_guessed_encoding_is_right_and_reported(read, encoding, text):
-    table = read(f"{text}\n".encode(encoding), "data.txt")
-    assert table.texts.tolist() == [text]
+@pytest.mark.parametrize("n_plain", [0, 300])
+def test_a_guessed_encoding_is_right_and_reported(read, encoding, text, n_plain):
+    table = read(f"{LINES * n_plain}{text}\n".encode(encoding), "data.txt")
+    assert table.texts.tolist() == [*PROSE * n_plain, text]
     assert encoding in table.notes[0]
 
 
