@@ -26,7 +26,6 @@ SPSS = (b"$FL2", b"$FL3")
 # Before Stata 13, a file began with its version and its byte order.
 STATA = (b"<stata_dta>", *(bytes([version, order, 1]) for version in range(110, 116) for order in (1, 2)))
 BINARY = (GZIP, ZIP, OLE, PDF, *ARROW, *SPSS, *STATA)
-_WEIGHED = 16_384  # bytes, by which chardet tells legacy encodings apart
 LEAST_CONFIDENCE = 0.05  # chardet scores even a right guess low when accents are few
 
 
@@ -129,14 +128,19 @@ def encoding_of(data: bytes, name: object, named: str | None = None) -> tuple[st
     return found["encoding"].replace("ascii", "utf-8"), found["confidence"]
 
 
+def _telling(data: bytes) -> bytes:
+    """The lines that tell legacy encodings apart. Much English drowns them, but a lone "£" needs some."""
+    lines = data.splitlines()
+    return b"\n".join([*filterfalse(bytes.isascii, lines), b"\n".join(filter(bytes.isascii, lines))[:128]])
+
+
 def chosen_encoding(
     data: bytes, name: object, encoding: str | None, note: Callable, usual: str | None
 ) -> str:
     """`usual` takes the place of a guess."""
     chosen, confidence = encoding_of(data, name, encoding)
     if not encoding and not chosen.startswith("utf") and not data.isascii():
-        if len(data) > _WEIGHED:  # lines of plain ASCII would crowd out those that tell
-            chosen, confidence = encoding_of(b"\n".join(filterfalse(bytes.isascii, data.splitlines())), name)
+        chosen, confidence = encoding_of(_telling(data), name)
         as_utf8 = data.decode("utf-8", "replace")
         line = as_utf8.count("\n", 0, as_utf8.find("\ufffd")) + 1
         problem = f"{name} is not valid UTF-8 at line {line}"

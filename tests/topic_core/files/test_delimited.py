@@ -110,7 +110,7 @@ def test_quotes_in_an_unquoted_tsv_do_not_swallow_rows(read):
         ("cp932", "荷物が二週間遅れて届きましたカードに二重に請求されました"),
     ],
 )
-@pytest.mark.parametrize("n_plain", [0, 300])
+@pytest.mark.parametrize("n_plain", [0, 30, 300])
 def test_a_guessed_encoding_is_right_and_reported(read, encoding, text, n_plain):
     table = read(f"{LINES * n_plain}{text}\n".encode(encoding), "data.txt")
     assert table.texts.tolist() == [*PROSE * n_plain, text]
