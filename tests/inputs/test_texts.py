@@ -230,6 +230,15 @@ def test_other_languages_get_the_multilingual_encoder(make, texts, encoders_used
     assert encoders_used == [MULTILINGUAL, DEFAULT_ENCODER]
 
 
+def test_the_encoder_that_is_opened_for_training_is_the_multilingual_one(texts, monkeypatch):
+    def refuse(encoder, mesh):
+        raise InputError(f"Opened {encoder.source}")
+
+    monkeypatch.setattr(Encoder, "pretrained", refuse)
+    with pytest.warns(TopicWarning), pytest.raises(InputError, match=f"Opened {MULTILINGUAL}"):
+        ProSiT(adapt=True, passages=None).fit(translated(texts, GERMAN, GERMAN_CLAUSE))
+
+
 @pytest.mark.parametrize(("n_german", "expected"), [(2, DEFAULT_ENCODER), (10, MULTILINGUAL)])
 def test_so_does_a_real_minority(texts, encoders_used, n_german, expected, recwarn):
     read(ProSiT(), [*translated(texts, GERMAN, GERMAN_CLAUSE)[:n_german], *texts[n_german:]], None)

@@ -175,12 +175,12 @@ def read(options: "Options", given: Any, embeddings: Any, known: Any = None, ign
             f"There is nothing to fit: at least one text is needed, and {len(texts)} are all empty."
         )
     kept = _beside_vectors(encoder, is_named, has_seeds) if has_vectors else encoder
-    adapt = options.get_params()["adapt"]
-    must_adapt = adapt not in ("auto", False)
-    if must_adapt:
-        adaptation.transformer_of(None if has_vectors else encoder, mesh)
 
     reader, corpus, languages = _learn_reader(options, wishes, texts, kept, has_vectors, mesh)
+    adapt = options.get_params()["adapt"]
+    must_adapt = adapt not in ("auto", False)
+    if must_adapt:  # not sooner: this pins the encoder, which the languages may have changed
+        adaptation.transformer_of(None if has_vectors else encoder, mesh)
     if (cut := reader.cut(texts, has_vectors, mesh)) is not None:
         texts, corpus = cut.passages, reader.tokens(cut.passages)
         columns = [groups[cut.rows] for groups in columns]
