@@ -14,7 +14,7 @@ from topic_core.ops.fixed_point import group_sizes, group_sums
 from topic_core.ops.neighbours import cosines, highest, normalised
 from topic_core.ops.presence import Presence
 from topic_core.ops.rows import by_rows
-from topic_core.ops.sparse import Sparse, from_entries, product
+from topic_core.ops.sparse import Sparse, from_entries, sparse_product
 
 _TEMPERATURE = 4.0  # the four kinds of evidence overlap, so their sum overstates the odds
 _LEAST_VOTE = 0.02
@@ -47,9 +47,9 @@ def _word_evidence(labels: Array, held: Sparse, holders: Array, n_topics: int, n
     def logs(counts: Array) -> Array:
         return jnp.log(jnp.maximum(counts, 0).astype(jnp.float32) + _WORD_PRIOR)
 
-    in_others = product(held, logs(counts))
+    in_others = sparse_product(held, logs(counts))
     without_own = held._replace(weights=logs(counts[held.columns, topics] - 1))
-    in_own = product(without_own, jnp.ones((n_words, 1), jnp.float32))
+    in_own = sparse_product(without_own, jnp.ones((n_words, 1), jnp.float32))
     is_own = labels[:, None] == jnp.arange(n_topics)
     totals = counts.sum(0).astype(jnp.float32) + _WORD_PRIOR * counts.any(1).sum(dtype=jnp.float32)
     log_own_total = jnp.log(jnp.maximum(totals[labels, None] - lengths, _WORD_PRIOR))

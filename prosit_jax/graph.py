@@ -12,15 +12,10 @@ from prosit_jax.refinement import MAX_LINKS, MAX_WIDTH, Refinement, as_arrays
 from topic_core.ops.blocks import BLOCK, if_known
 from topic_core.ops.compiling import compiled
 from topic_core.ops.mesh import device_count
-from topic_core.ops.neighbours import (
-    FAR,
-    NONE,
-    Neighbours,
-    normalised,
-)
+from topic_core.ops.neighbours import FAR, NONE, Neighbours, normalised
 from topic_core.ops.own_search import among_all, among_near
 from topic_core.ops.rows import by_rows, mesh_of, on_every_device
-from topic_core.ops.sparse import product, two_way
+from topic_core.ops.sparse import sparse_product, two_way
 
 SAMPLE = 8192  # points from which the main axes are found
 _DECOMPOSED = 768  # dimensions up to which decomposing their whole covariance is quickest
@@ -221,6 +216,6 @@ def smooth(vectors: Array, graph: Graph, options: Refinement = Refinement()) -> 
     links = two_way(*graph)
 
     def step(_: Array, now: Array) -> Array:
-        return by_rows(normalised, now + product(links, now))
+        return by_rows(normalised, now + sparse_product(links, now))
 
     return lax.fori_loop(0, as_arrays(options).smoothing_steps, step, vectors.astype(jnp.float32))

@@ -13,7 +13,7 @@ from topic_core.errors import InputError
 from topic_core.ops.compiling import compiled
 from topic_core.ops.fixed_point import group_sizes, group_sums
 from topic_core.ops.neighbours import cosines, unit
-from topic_core.ops.sparse import product, two_way
+from topic_core.ops.sparse import sparse_product, two_way
 
 NO_MATCH = 0.22  # a seed whose `match` is lower names no topic
 _SHARPNESS = 25.0  # turns cosines into odds
@@ -225,7 +225,7 @@ def spread(
 
     def diffuse(own: Array) -> Array:
         def step(_: Array, shares: Array) -> Array:
-            around = product(links, shares)
+            around = sparse_product(links, shares)
             around /= jnp.maximum(around.sum(1, keepdims=True), 1e-30)
             return jnp.where(is_known, of_known, _OWN * own + (1 - _OWN) * around)
 

@@ -124,3 +124,15 @@ def test_no_row_leaves_a_topic_that_would_grow_too_small(seed, least):
     while (stays := (np.bincount(expected, minlength=9) < needed)[labels]).any():
         expected[stays] = labels[stays]
     np.testing.assert_array_equal(jax.jit(relabel, static_argnums=2)(labels, best, 8, least), expected)
+
+
+@pytest.mark.parametrize("width", [200, 800])
+def test_narrow_and_wide_vectors_keep_their_main_axes(width):
+    rng = np.random.default_rng(0)
+    points = normalize(
+        rng.normal(size=(300, 5)) @ rng.normal(size=(5, width)) + rng.normal(size=(300, width))
+    )
+    centred = points - points.mean(0)
+    expected = normalize(centred @ np.linalg.svd(centred, full_matrices=False)[2][:5].T)
+    found = np.asarray(project(points, 300, Refinement(width=5)))
+    np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=1e-3)

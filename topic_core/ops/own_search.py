@@ -34,7 +34,8 @@ def _of_run(rows: Array, runs: Array, lists: Array, points: Array, centres: Arra
     queries, is_own = points[rows], runs[:, 0] == rows[0]
     odds = jnp.exp(_SHARPNESS * cosines(centres, queries))
     votes = cosines(odds, 1 / odds.sum(0, keepdims=True))[:, 0]
-    scores = votes.at[lists[:, :: _RUN // 4 - 1]].get(mode="fill", fill_value=0).sum(1)
+    sampled = lists[:, :: _RUN // 4 - 1]  # the lists of five points stand for a run's
+    scores = votes.at[sampled].get(mode="fill", fill_value=0).sum(1)
     chosen = lax.top_k(jnp.where(is_own, jnp.inf, scores), min(_RUNS_SEARCHED, len(runs)))[1]
     keys = runs[jnp.sort(chosen)].ravel()  # padding comes last
     n_keys = (lists[chosen] < len(centres)).sum()

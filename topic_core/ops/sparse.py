@@ -58,7 +58,7 @@ def _by_scatter(values: Array, matrix: Sparse) -> Array:
     return lax.fori_loop(0, ceil_div(len(weights), run), add_run, empty) * steps * largest
 
 
-def product(matrix: Sparse, values: Array) -> Array:
+def sparse_product(matrix: Sparse, values: Array) -> Array:
     """`matrix @ values`. An accelerator gets a few large operations; a CPU is slow to scatter."""
     return by_columns(
         lambda *given: lax.platform_dependent(*given, cpu=_row_by_row, default=_by_scatter), values, matrix

@@ -26,7 +26,7 @@ def test_cells_under_vmap_each_have_their_own_links():
     rng, dense = np.random.default_rng(0), np.zeros((2, 8, 8))
     ids, weights, values = rng.integers(8, size=(2, 8, 3)), rng.random((2, 8, 3)), rng.random((8, 4), "f")
     np.add.at(dense, (*np.indices(ids.shape)[:2], ids), weights)
-    found = jax.vmap(lambda *links: sparse.product(sparse.two_way(*links), values))(ids, weights)
+    found = jax.vmap(lambda *links: sparse.sparse_product(sparse.two_way(*links), values))(ids, weights)
     np.testing.assert_allclose(found, (dense + dense.swapaxes(1, 2)) / 2 @ values, atol=1e-5)
 
 
