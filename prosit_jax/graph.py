@@ -12,7 +12,7 @@ from prosit_jax.refinement import MAX_LINKS, MAX_WIDTH, Refinement, as_arrays
 from topic_core.ops.blocks import BLOCK, if_known
 from topic_core.ops.compiling import compiled
 from topic_core.ops.mesh import device_count
-from topic_core.ops.neighbours import FAR, NONE, Neighbours, normalised
+from topic_core.ops.neighbours import FAR, NONE, Neighbours, cosines, normalised
 from topic_core.ops.own_search import among_all, among_near
 from topic_core.ops.rows import by_rows, mesh_of, on_every_device
 from topic_core.ops.sparse import sparse_product, two_way
@@ -52,7 +52,9 @@ def _main_axes(sample: Array, n_points: Array, width: int) -> tuple[Array, Array
     centred = jnp.where(is_point, sample - mean, 0)
 
     def strongest(coordinates: Array) -> Array:
-        return jnp.linalg.eigh(_product(coordinates.T, coordinates))[1][:, ::-1][:, :width]
+        # Were the transpose left to the product, a CPU would round it by its number of threads.
+        by_axis = lax.optimization_barrier(coordinates.T)
+        return jnp.linalg.eigh(cosines(by_axis, by_axis))[1][:, ::-1][:, :width]
 
     def iterate(_: Array, basis: Array) -> Array:
         return jnp.linalg.qr(_product(centred.T, _product(centred, basis)))[0]

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.slow
 
 def test_smoothing_and_settling_equal_their_literal_versions():
     """Settling scatters the words in several runs, of which the last is not full."""
-    with accelerator_paths(), patch("prosit_jax.evidence._ENTRIES", 4 * 37):
+    with accelerator_paths(), patch("topic_core.ops.sparse._TERMS", 4 * 37):
         oracles.test_smoothing_equals_dense_products_with_the_symmetric_graph()
         oracles.test_settling_equals_a_literal_version()
 
