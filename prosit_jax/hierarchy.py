@@ -110,7 +110,7 @@ def tightness_by_level(tree: Hierarchy) -> Array:
 
     def merge(clusters: Array, pair: tuple[Array, Array]) -> tuple[Array, Array]:
         """A cluster's size follows its sum, as one more column."""
-        clusters = clusters.at[pair[0]].add(clusters[pair[1]])
+        clusters = clusters.at[pair[0]].set(clusters[pair[0]] + clusters[pair[1]])
         return clusters, clusters[jnp.stack(pair)]
 
     start = jnp.column_stack([tree.own_sums, tree.sizes.astype(jnp.float32)])

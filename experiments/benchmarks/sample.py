@@ -64,7 +64,7 @@ def main(quick: bool) -> None:
         rows = [run(900, 300)]
     else:
         rows = [run(n_rows, 5000) for n_rows in (10**5, 10**6, 10**7)]
-        rows += [run(200_000, 20_000, with_vectors) for with_vectors in (False, True)]
+        rows.append(run(200_000, 20_000, with_vectors=True))
     record("sample", rows, quick)
 
 

@@ -34,6 +34,7 @@ def from_entries(rows: Array, columns: Array, weights: Array, n_rows: int) -> Sp
     return Sparse(weights[members].astype(jnp.float32), columns[members].astype(jnp.int32), starts)
 
 
+@sequential_vmap  # JAX has no batched kernel, and its stand-in holds every term at once
 def _row_by_row(values: Array, matrix: Sparse) -> Array:
     columns = jnp.clip(matrix.columns, 0, len(values) - 1)  # the kernel checks none
     return BCSR(matrix._replace(columns=columns), shape=(len(matrix.starts) - 1, len(values))) @ values
@@ -57,15 +58,11 @@ def _by_scatter(values: Array, matrix: Sparse) -> Array:
     return lax.fori_loop(0, ceil_div(len(weights), run), add_run, empty) * steps * largest
 
 
-@sequential_vmap  # JAX has no batched kernel, and its stand-in holds every term at once
-def _on_this_platform(values: Array, matrix: Sparse) -> Array:
-    """An accelerator gets a few large operations; a CPU is slow to scatter."""
-    return lax.platform_dependent(values, matrix, cpu=_row_by_row, default=_by_scatter)
-
-
 def sparse_product(matrix: Sparse, values: Array) -> Array:
-    """`matrix @ values`."""
-    return by_columns(_on_this_platform, values, matrix)
+    """`matrix @ values`. An accelerator gets a few large operations; a CPU is slow to scatter."""
+    return by_columns(
+        lambda *given: lax.platform_dependent(*given, cpu=_row_by_row, default=_by_scatter), values, matrix
+    )
 
 
 def two_way(ids: Array, weights: Array) -> Sparse:
