@@ -7,7 +7,6 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -131,7 +130,8 @@ def encoding_of(data: bytes, name: object, named: str | None = None) -> tuple[st
 def _telling(data: bytes) -> bytes:
     """The lines that tell legacy encodings apart. Much English drowns them, but a lone "£" needs some."""
     lines = data.splitlines()
-    return b"\n".join([*filterfalse(bytes.isascii, lines), b"\n".join(filter(bytes.isascii, lines))[:128]])
+    plain = b"\n".join(line for line in lines if line.isascii())
+    return b"\n".join([*(line for line in lines if not line.isascii()), plain[:128]])
 
 
 def chosen_encoding(
